@@ -1,0 +1,157 @@
+#include <cstdint>
+#include <map>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "bindings.h"
+#include "core/scan/engine.h"
+
+namespace {
+
+using bindings::field;
+using qtlmech::Method;
+
+Method as_method(const std::string& name) {
+  const std::map<std::string, Method> methods{{"lm", Method::kLm},
+                                              {"wilcoxon", Method::kWilcoxon},
+                                              {"mptga_robust", Method::kRobust},
+                                              {"mptga", Method::kMptga},
+                                              {"regression", Method::kRegression},
+                                              {"manova", Method::kManova},
+                                              {"ar", Method::kAr},
+                                              {"union", Method::kUnion},
+                                              {"fisher", Method::kFisher}};
+  return methods.at(name);
+}
+
+qtlmech::Genotypes as_genotypes(const Rcpp::List& region) {
+  const auto coding = field<Rcpp::NumericMatrix>(region, "coding");
+  return {bindings::doubles_in(region, "probabilities"),
+          Rf_nrows(field<SEXP>(region, "probabilities")),
+          coding.nrow(),
+          field<std::vector<int>>(region, "individuals"),
+          coding.ncol(),
+          {coding.begin(), coding.end()},
+          field<std::vector<int>>(region, "chromosome_sizes")};
+}
+
+qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
+                        const Rcpp::List& region, int contrasts) {
+  const auto covariates = field<Rcpp::NumericMatrix>(region, "covariates");
+  qtlmech::Model model{as_method(method),
+                       bindings::as_traits(traits),
+                       {covariates.nrow(), covariates.ncol(), {covariates.begin(), covariates.end()}},
+                       contrasts,
+                       {}};
+  if (model.method == Method::kFisher) {
+    model.tails = qtlmech::fit_chi_square_tails(contrasts, covariates.nrow(), [](double x, int df) {
+      return R::pchisq(x, df, /*lt=*/0, /*lg=*/1);
+    });
+  }
+  return model;
+}
+
+template <class Item, class Member>
+auto column_of(const std::vector<Item>& items, Member Item::*member) {
+  Rcpp::Vector<Rcpp::traits::r_sexptype_traits<Member>::rtype> values(Rcpp::no_init(items.size()));
+  std::transform(items.begin(), items.end(), values.begin(),
+                 [member](const Item& item) { return item.*member; });
+  return values;
+}
+
+Rcpp::List wrap_peaks(const std::vector<qtlmech::Peak>& peaks) {
+  using qtlmech::Peak;
+  return Rcpp::List::create(Rcpp::Named("lod") = column_of(peaks, &Peak::lod),
+                            Rcpp::Named("neighbour_lod") = column_of(peaks, &Peak::neighbour_lod),
+                            Rcpp::Named("marker") = column_of(peaks, &Peak::marker),
+                            Rcpp::Named("start") = column_of(peaks, &Peak::interval_start),
+                            Rcpp::Named("end") = column_of(peaks, &Peak::interval_end));
+}
+
+Rcpp::List wrap_summaries(const std::vector<qtlmech::TraitSummary>& summaries) {
+  using qtlmech::TraitSummary;
+  return Rcpp::List::create(
+      Rcpp::Named("n") = column_of(summaries, &TraitSummary::individuals),
+      Rcpp::Named("observations") = column_of(summaries, &TraitSummary::observations),
+      Rcpp::Named("null_rank") = column_of(summaries, &TraitSummary::null_rank),
+      Rcpp::Named("dimension") = column_of(summaries, &TraitSummary::dimension),
+      Rcpp::Named("rho") = column_of(summaries, &TraitSummary::rho));
+}
+
+Rcpp::List wrap_null_counts(const qtlmech::NullCounts& null_peaks) {
+  std::vector<double> edges;
+  std::vector<double> counts;
+  for (int bin = 0; bin < qtlmech::NullCounts::kBins; ++bin) {
+    if (null_peaks.count(bin) == 0) continue;
+    edges.push_back(qtlmech::NullCounts::upper_edge(bin));
+    counts.push_back(static_cast<double>(null_peaks.count(bin)));
+  }
+  return Rcpp::List::create(Rcpp::Named("lod") = edges, Rcpp::Named("count") = counts);
+}
+
+// Faulting in a large matrix page by page can take longer than computing it.
+Rcpp::NumericMatrix large_matrix(int rows, int columns) {
+  Rcpp::NumericMatrix matrix(Rcpp::unwindProtect([=] {
+    return Rf_allocMatrix(REALSXP, rows, columns);
+  }));
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{1} << 21;
+  void* start = matrix.begin();
+  std::size_t bytes = matrix.size() * sizeof(double);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+  return matrix;
+}
+
+Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
+                       const Rcpp::List& region, const Rcpp::List& execution,
+                       Rcpp::NumericMatrix& lods) {
+  qtlmech::ScanRequest request;
+  request.genotypes = as_genotypes(region);
+  request.model = as_model(method, traits, region, request.genotypes.contrasts);
+  request.traits = field<std::vector<int>>(traits, "columns");
+  request.permutations = field<std::vector<int>>(region, "permutations");
+  request.drops = field<std::vector<double>>(region, "drops");
+  request.lods = lods.size() > 0 ? lods.begin() : nullptr;
+  request.lod_starts = field<std::vector<int>>(region, "chromosome_starts");
+  request.lod_rows = lods.nrow();
+  Rcpp::NumericMatrix maxima = large_matrix(Rf_ncols(field<SEXP>(region, "permutations")),
+                                            static_cast<int>(request.traits.size()));
+  request.permuted_maxima = maxima.begin();
+
+  const qtlmech::ScanResult result =
+      qtlmech::run_scan(request, bindings::as_kernels(execution), bindings::as_execution(execution));
+  return Rcpp::List::create(Rcpp::Named("peaks") = wrap_peaks(result.peaks),
+                            Rcpp::Named("traits") = wrap_summaries(result.summaries),
+                            Rcpp::Named("ranks") = result.marker_ranks,
+                            Rcpp::Named("maxima") = maxima,
+                            Rcpp::Named("null_peaks") = wrap_null_counts(result.null_peaks));
+}
+
+}  // namespace
+
+// The regions fill their own rows of one LOD matrix, which is kept if it has dimnames.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const Rcpp::List& regions,
+                    const Rcpp::List& lod_dimnames, const Rcpp::List& execution) {
+  Rcpp::NumericMatrix lods(0, 0);
+  if (lod_dimnames.size() > 0) {
+    lods = large_matrix(Rf_length(lod_dimnames[0]), Rf_length(lod_dimnames[1]));
+    lods.attr("dimnames") = lod_dimnames;
+  }
+  Rcpp::List results(regions.size());
+  for (R_xlen_t index = 0; index < regions.size(); ++index) {
+    results[index] = scan_region(method, traits, regions[index], execution, lods);
+  }
+  return Rcpp::List::create(Rcpp::Named("lod") = lods.size() > 0 ? SEXP{lods} : R_NilValue,
+                            Rcpp::Named("regions") = results);
+}
+
+// [[Rcpp::export(rng = false)]]
+int cpp_count_instruction_sets() {
+  return static_cast<int>(qtlmech::supported_instruction_sets().size());
+}

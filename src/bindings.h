@@ -1,0 +1,55 @@
+// Conversions that several bindings share. The lists come from R/engine.R, with indices from 0.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <Rcpp.h>
+
+#include "core/scan/kernels.h"
+#include "core/scan/traits.h"
+#include "core/support/parallel.h"
+
+namespace bindings {
+
+template <class T>
+T field(const Rcpp::List& list, const char* name) {
+  return Rcpp::as<T>(list[name]);
+}
+
+// R keeps the numbers alive as long as the list; a conversion would make a short-lived copy.
+inline const double* doubles_in(const Rcpp::List& list, const char* name) {
+  return REAL(field<SEXP>(list, name));
+}
+
+inline qtlmech::Traits as_traits(const Rcpp::List& list) {
+  const auto rows = field<Rcpp::IntegerMatrix>(list, "rows");
+  const auto basis = field<Rcpp::NumericMatrix>(list, "basis");
+  return {doubles_in(list, "values"),
+          Rf_nrows(field<SEXP>(list, "values")),
+          {rows.ncol(),
+           rows.nrow(),
+           {rows.begin(), rows.end()},
+           field<std::vector<int>>(list, "time_index"),
+           field<std::vector<int>>(list, "gap_index"),
+           field<std::vector<double>>(list, "gap_lengths"),
+           field<bool>(list, "on_grid"),
+           field<bool>(list, "evenly_spaced"),
+           field<std::vector<int>>(list, "shared_times"),
+           basis.nrow(),
+           {basis.begin(), basis.end()}}};
+}
+
+inline qtlmech::Execution as_execution(const Rcpp::List& list) {
+  const auto progress = field<Rcpp::Function>(list, "progress");
+  return {field<int>(list, "threads"), [progress](double share_done) {
+            Rcpp::checkUserInterrupt();
+            progress(share_done);
+          }};
+}
+
+inline qtlmech::Kernels as_kernels(const Rcpp::List& list) {
+  return qtlmech::kernels_for(qtlmech::supported_instruction_sets().at(field<int>(list, "kernels")));
+}
+
+}  // namespace bindings

@@ -1,0 +1,207 @@
+#include "core/scan/engine.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+
+namespace qtlmech {
+namespace {
+
+using Offset = std::ptrdiff_t;
+
+// Enough tasks to keep threads evenly busy and a progress bar moving.
+constexpr int kTasksPerThread = 16;
+// Preparing a block costs a few passes, so a task should do many more.
+constexpr int kMinPassesPerTask = 16;
+
+enum class Gaps { kNone, kSomeSamples, kWholeIndividuals };
+
+Gaps gaps_in(const Traits& traits, int column) {
+  const double* values = traits.column(column);
+  const Samples& samples = traits.samples;
+  Gaps gaps = Gaps::kNone;
+  for (auto row = samples.rows.begin(); row != samples.rows.end(); row += samples.slots) {
+    const auto missing = std::count_if(row, row + samples.slots, [values](int index) {
+      return index < 0 || std::isnan(values[index]);
+    });
+    if (missing == samples.slots) return Gaps::kWholeIndividuals;
+    if (missing > 0) gaps = Gaps::kSomeSamples;
+  }
+  return gaps;
+}
+
+// Traits are indices into ScanRequest::traits. The task with the first permutations also scans
+// the data as observed.
+struct Task {
+  std::vector<int> traits;
+  int first_permutation;
+  int end_permutation;
+};
+
+class Scan {
+ public:
+  Scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution)
+      : request_(request),
+        kernels_(kernels),
+        execution_(execution),
+        individuals_(request.model.covariates.individuals),
+        permutations_(static_cast<int>(request.permutations.size() / individuals_)) {}
+
+  ScanResult run() {
+    const Execution preparation{execution_.threads, [this](double) { execution_.monitor(0); }};
+    const std::vector<Gaps> gaps = find_gaps(preparation);
+    const bool unequal_weights =
+        request_.model.method == Method::kAr || !request_.model.traits.samples.on_grid ||
+        std::any_of(gaps.begin(), gaps.end(), [](Gaps kind) { return kind != Gaps::kNone; });
+    genome_ = build_genome(request_.genotypes, request_.model.covariates,
+                           {permutations_ > 0, unequal_weights}, preparation);
+    result_.summaries.resize(gaps.size());
+    result_.peaks.resize(gaps.size() * genome_.chromosomes.size());
+    result_.marker_ranks = genome_.marker_ranks;
+
+    const std::vector<Task> tasks = plan_tasks(gaps);
+    const int workers = std::min(execution_.threads, static_cast<int>(tasks.size()));
+    null_peaks_.resize(permutations_ > 0 ? workers : 0);
+    for_each_task(static_cast<int>(tasks.size()), execution_,
+                  [&](int index, const Worker& worker) { run_task(tasks[index], worker); });
+    for (const NullCounts& counts : null_peaks_) result_.null_peaks.add(counts);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Gaps> find_gaps(const Execution& execution) const {
+    const auto traits = static_cast<int>(request_.traits.size());
+    const int lanes = kernels_.lanes;
+    std::vector<Gaps> gaps(traits);
+    for_each_task((traits + lanes - 1) / lanes, execution, [&](int block, const Worker&) {
+      for (int trait = block * lanes; trait < std::min((block + 1) * lanes, traits); ++trait) {
+        gaps[trait] = gaps_in(request_.model.traits, request_.traits[trait]);
+      }
+    });
+    return gaps;
+  }
+
+  // One trait with gaps slows its whole block, so like is put with like.
+  [[nodiscard]] std::vector<Task> plan_tasks(const std::vector<Gaps>& gaps) const {
+    std::vector<int> order(gaps.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return gaps[a] < gaps[b]; });
+
+    const auto traits = static_cast<int>(order.size());
+    const int blocks = (traits + kernels_.lanes - 1) / kernels_.lanes;
+    const int tasks_per_block = (kTasksPerThread * execution_.threads + blocks - 1) / blocks;
+    std::vector<Task> tasks;
+    for (int first = 0; first < traits; first += kernels_.lanes) {
+      const int count = std::min(kernels_.lanes, traits - first);
+      const int per_pass = kernels_.lanes / count;
+      const int passes = (permutations_ + per_pass - 1) / per_pass;
+      const int per_task =
+          per_pass * std::max(kMinPassesPerTask, (passes + tasks_per_block - 1) / tasks_per_block);
+      for (int start = 0; start == 0 || start < permutations_; start += per_task) {
+        tasks.push_back({{order.begin() + first, order.begin() + first + count},
+                         start,
+                         std::min(start + per_task, permutations_)});
+      }
+    }
+    return tasks;
+  }
+
+  void run_task(const Task& task, const Worker& worker) {
+    std::vector<int> columns;
+    for (const int trait : task.traits) columns.push_back(request_.traits[trait]);
+    const std::unique_ptr<TraitBlock> block =
+        kernels_.prepare_block(request_.model, columns, worker);
+    if (task.first_permutation == 0) scan_observed(task, *block);
+    const int per_pass = kernels_.lanes / static_cast<int>(columns.size());
+    for (int first = task.first_permutation; first < task.end_permutation; first += per_pass) {
+      scan_permuted(task, first, std::min(per_pass, task.end_permutation - first), *block,
+                    null_peaks_[worker.index()]);
+    }
+  }
+
+  void scan_observed(const Task& task, TraitBlock& block) {
+    const auto traits = static_cast<int>(task.traits.size());
+    const auto chromosomes = static_cast<Offset>(genome_.chromosomes.size());
+    std::vector<double> scratch;
+    std::vector<double*> profiles(traits);
+    for (Offset index = 0; index < chromosomes; ++index) {
+      const Chromosome& chromosome = genome_.chromosomes[index];
+      if (request_.lods == nullptr) scratch.resize(Offset{chromosome.markers} * traits);
+      for (int lane = 0; lane < traits; ++lane) {
+        profiles[lane] = request_.lods == nullptr
+                             ? &scratch[Offset{chromosome.markers} * lane]
+                             : request_.lods + Offset{request_.lod_rows} * task.traits[lane] +
+                                   request_.lod_starts[index];
+      }
+      for (const Segment& segment : chromosome.segments) {
+        spread_to_markers(block.observed_lods(segment), segment, chromosome, profiles);
+      }
+      for (int lane = 0; lane < traits; ++lane) {
+        result_.peaks[task.traits[lane] * chromosomes + index] = peak_on(chromosome, profiles[lane]);
+      }
+    }
+    for (int lane = 0; lane < traits; ++lane) {
+      result_.summaries[task.traits[lane]] = block.summary(lane);
+    }
+  }
+
+  void spread_to_markers(const double* step_lods, const Segment& segment,
+                         const Chromosome& chromosome, const std::vector<double*>& profiles) const {
+    const int first = segment.step_starts.front();
+    std::vector<int> sources;
+    for (int step = 0; step < segment.steps; ++step) {
+      sources.resize(segment.step_starts[step + 1] - first, step * kernels_.lanes);
+    }
+    for (std::size_t lane = 0; lane < profiles.size(); ++lane) {
+      double* profile = profiles[lane] + (first - chromosome.first_marker);
+      for (const int source : sources) *profile++ = step_lods[source + lane];
+    }
+  }
+
+  [[nodiscard]] Peak peak_on(const Chromosome& chromosome, const double* profile) const {
+    Peak peak = find_peak(profile, &genome_.marker_ranks[chromosome.first_marker],
+                          chromosome.markers, request_.drops);
+    peak.marker += chromosome.first_marker;
+    peak.interval_start += chromosome.first_marker;
+    peak.interval_end += chromosome.first_marker;
+    return peak;
+  }
+
+  void scan_permuted(const Task& task, int first, int count, TraitBlock& block,
+                     NullCounts& null_peaks) const {
+    const auto traits = static_cast<int>(task.traits.size());
+    const int lanes = traits * count;
+    block.permute(&request_.permutations[Offset{individuals_} * first], count);
+    std::vector<float> genome_maxima(lanes);
+    for (const Chromosome& chromosome : genome_.chromosomes) {
+      const float* maxima = block.permuted_maxima(chromosome);
+      for (int lane = 0; lane < lanes; ++lane) {
+        null_peaks.add(maxima[lane]);
+        genome_maxima[lane] = std::max(genome_maxima[lane], maxima[lane]);
+      }
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Offset column = Offset{permutations_} * task.traits[lane % traits];
+      request_.permuted_maxima[column + first + lane / traits] = genome_maxima[lane];
+    }
+  }
+
+  const ScanRequest& request_;
+  const Kernels& kernels_;
+  const Execution& execution_;
+  int individuals_;
+  int permutations_;
+  Genome genome_;
+  std::vector<NullCounts> null_peaks_;  // one per worker
+  ScanResult result_;
+};
+
+}  // namespace
+
+ScanResult run_scan(const ScanRequest& request, const Kernels& kernels,
+                    const Execution& execution) {
+  return Scan(request, kernels, execution).run();
+}
+
+}  // namespace qtlmech

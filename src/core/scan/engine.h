@@ -1,0 +1,37 @@
+// The one scan engine: it walks the genome, finds peaks and runs permutations for any statistic.
+#pragma once
+
+#include <vector>
+
+#include "core/scan/genome.h"
+#include "core/scan/kernels.h"
+#include "core/scan/null_counts.h"
+#include "core/scan/peaks.h"
+#include "core/support/parallel.h"
+
+namespace qtlmech {
+
+struct ScanRequest {
+  Model model;
+  Genotypes genotypes;
+  std::vector<int> traits;        // columns of the trait matrix
+  std::vector<int> permutations;  // individuals x permutations
+  std::vector<double> drops;      // by the rank of a peak's design
+
+  // The caller's buffers.
+  double* lods = nullptr;             // lod_rows x traits; optional
+  std::vector<int> lod_starts;        // the row at which each chromosome starts
+  int lod_rows = 0;
+  double* permuted_maxima = nullptr;  // permutations x traits
+};
+
+struct ScanResult {
+  std::vector<TraitSummary> summaries;
+  std::vector<Peak> peaks;  // chromosomes x traits; markers count from the start of the genome
+  std::vector<int> marker_ranks;
+  NullCounts null_peaks;
+};
+
+ScanResult run_scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution);
+
+}  // namespace qtlmech

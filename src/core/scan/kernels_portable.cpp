@@ -1,0 +1,24 @@
+// The vector code, compiled for any processor.
+#include "core/scan/lanes/prelude.h"
+
+#define QTLMECH_ISA portable
+
+namespace qtlmech::portable {
+
+constexpr int kVectorBytes = 16;
+using FloatVector = float __attribute__((vector_size(kVectorBytes)));
+using DoubleVector = double __attribute__((vector_size(kVectorBytes)));
+
+inline FloatVector square_root(FloatVector x) {
+  return FloatVector{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
+}
+inline DoubleVector square_root(DoubleVector x) {
+  return DoubleVector{std::sqrt(x[0]), std::sqrt(x[1])};
+}
+
+}  // namespace qtlmech::portable
+
+#include "core/scan/lanes/block.h"
+#include "core/scan/lanes/curve_fits.h"
+
+qtlmech::Kernels qtlmech::portable::kernels() { return {kLanes, prepare_block, fit_curves}; }

@@ -1,0 +1,40 @@
+// The package's one parallel loop.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+namespace qtlmech {
+
+struct Execution {
+  int threads = 1;
+  // Called on the calling thread about ten times a second with the share of tasks done.
+  // It cancels the loop by throwing.
+  std::function<void(double)> monitor;
+};
+
+// Thrown through a running task when the loop is being abandoned.
+struct Cancelled {};
+
+class Worker {
+ public:
+  Worker(int index, const std::atomic<bool>& cancelled) : index_(index), cancelled_(cancelled) {}
+
+  // Below Execution::threads, and shared with no task that runs at the same time.
+  [[nodiscard]] int index() const { return index_; }
+
+  // Long tasks call this often, so that Ctrl-C need not wait for them.
+  void stop_if_cancelled() const {
+    if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled{};
+  }
+
+ private:
+  int index_;
+  const std::atomic<bool>& cancelled_;
+};
+
+// Runs task(0, worker) to task(count - 1, worker) and rethrows the first error of any of them.
+void for_each_task(int count, const Execution& execution,
+                   const std::function<void(int, const Worker&)>& task);
+
+}  // namespace qtlmech
