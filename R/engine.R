@@ -1,0 +1,194 @@
+# Runs a scan in the C++ engine, and wraps its result.
+
+# Above this many LODs (1 GB), the matrix is not kept by default.
+most_lods_by_default <- 2^27
+
+# `settings` has method, coding, temporal and degree: all that is needed to scan again.
+new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
+  check_number(n_perm, whole = TRUE)
+  check_flag(keep_lod, optional = TRUE)
+  traits <- if (is.null(traits)) {
+    colnames(study$traits) %||% colnames(study$clinical)
+  } else {
+    resolve_traits(traits, trait_names(study), study$genes)
+  }
+  check_size(
+    as.double(n_perm) * max(length(traits), length(study$ids)), "permuted_values",
+    "Permutations times traits or individuals", "Lower {.arg n_perm}."
+  )
+  cells <- as.double(nrow(study$markers)) * length(traits)
+  scan <- with_notes({
+    if (is.null(keep_lod) && cells > most_lods_by_default) {
+      note("The LOD matrix would exceed 1 GB and is not kept; peaks and intervals are.")
+    }
+    run_engine(study, settings, traits, n_perm, keep_lod %||% (cells <= most_lods_by_default),
+               threads = threads)
+  })
+  warn_about_traits(scan)
+  scan
+}
+
+scan_again <- function(scan, traits, keep_lod, drop = NULL, threads = NULL) {
+  run_engine(scan$study, scan$settings, traits, 0, keep_lod, drop, threads)
+}
+
+# The LOD profiles of some traits, from the scan's matrix or else recomputed.
+scan_lods <- function(scan, traits) {
+  if (is.null(scan$lod)) {
+    return(scan_again(scan, traits, keep_lod = TRUE)$lod)
+  }
+  if (identical(traits, scan$traits)) scan$lod else scan$lod[, traits, drop = FALSE]
+}
+
+scanned_traits <- function(scan, traits) {
+  check_scan(scan)
+  if (is.null(traits)) scan$traits else resolve_traits(traits, scan$traits, scan$study$genes)
+}
+
+trait_data <- function(study, settings, traits) {
+  if (settings$temporal) temporal_data(study, traits, settings$degree) else static_data(study, traits)
+}
+
+run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, threads = NULL) {
+  execution <- new_execution(threads, "Scanning")
+  if (keep_lod) {
+    check_size(
+      as.double(nrow(study$markers)) * length(traits), "lod_values", "The LOD scores",
+      "Choose fewer {.arg traits}, or scan with {.code keep_lod = FALSE}."
+    )
+  }
+  data <- trait_data(study, settings, traits)
+  rows <- region_rows(study$markers)
+  regions <- Map(engine_region, study$genotypes$regions[names(rows)], rows, MoreArgs = list(
+    markers = study$markers, data = data, settings = settings, drop = drop
+  ))
+  shuffles <- draw_permutations(length(data$individuals), n_perm)
+  for (name in names(regions)) {
+    regions[[name]]$permutations <- within_strata(shuffles, regions[[name]]$strata) - 1L
+  }
+  dimnames <- if (keep_lod) list(study$markers$marker, traits) else list()
+  result <- cpp_scan(settings$method, data, regions, dimnames, execution)
+  results <- stats::setNames(result$regions, names(regions))
+  structure(
+    list(
+      format_version = format_version, method = settings$method, traits = traits,
+      n_perm = as.integer(n_perm), lod = result$lod,
+      peaks = collect_peaks(results, rows, traits, study$markers),
+      regions = Map(describe_region, results, regions, list(traits)),
+      settings = settings, study = study
+    ),
+    class = "qtlmech_scan"
+  )
+}
+
+engine_region <- function(region, rows, markers, data, settings, drop) {
+  coding <- coding_matrix(region, settings$coding, data$individuals)
+  strata <- permutation_strata(region, markers$is_x[rows[1]], data)
+  covariates <- covariate_basis(c(data$covariates, list(strata)), length(strata))
+  check_testable(settings$method, data, length(strata) - ncol(covariates) - ncol(coding))
+  chromosomes <- chromosome_rows(markers[rows, "chr", drop = FALSE])
+  df <- 0:ncol(coding) * effect_terms(settings$method, data)
+  list(
+    probabilities = region$probabilities, individuals = data$individuals - 1L, coding = coding,
+    covariates = covariates, strata = strata, chromosome_sizes = lengths(chromosomes),
+    chromosome_starts = rows[vapply(chromosomes, `[`, 0L, 1)] - 1L,
+    drops = if (is.null(drop)) pmax(1.5, stats::qchisq(0.95, df) / (2 * log(10))) else drop + 0 * df
+  )
+}
+
+# Allele probabilities do not show who is male, but a covariate may.
+permutation_strata <- function(region, is_x, data) {
+  strata <- region$strata[data$individuals]
+  sex <- which(tolower(names(data$covariates)) == "sex")
+  if (is_x && all(strata == "all") && length(sex) > 0) as_names(data$covariates[[sex[1]]]) else strata
+}
+
+# The parameters of an effect, for each genotype contrast.
+effect_terms <- function(method, data) {
+  switch(method,
+    mptga_robust = , mptga = , regression = nrow(data$basis),
+    manova = , fisher = length(data$times),
+    ar = 2,
+    1
+  )
+}
+
+check_testable <- function(method, data, residual_df) {
+  needed <- if (method == "mptga_robust") nrow(data$basis) else 1
+  if (residual_df < needed) {
+    abort_input(
+      "{length(data$individuals)} individuals are too few for this model.",
+      i = "Use fewer covariates, {.code coding = \"additive\"}, or curves of a lower degree."
+    )
+  }
+  if (method %in% c("manova", "union", "fisher") && !data$on_grid) {
+    abort_input(
+      "{.val {method}} needs time points that the individuals share.",
+      i = "Use {.val mptga_robust}, which takes any times, or round the times."
+    )
+  }
+  if (method == "manova" && length(data$times) > 0.75 * residual_df) {
+    abort_input(
+      "{.val manova} cannot estimate the covariance of {length(data$times)} time points from {length(data$individuals)} individuals.",
+      i = "Use {.val mptga_robust}, or choose fewer times with {.fn subset}."
+    )
+  }
+}
+
+draw_permutations <- function(individuals, n_perm) {
+  vapply(seq_len(n_perm), function(i) sample.int(individuals), integer(individuals))
+}
+
+# The same shuffles, but each individual takes the place of one in its own stratum.
+within_strata <- function(shuffles, strata) {
+  drawn <- shuffles
+  if (any(strata != strata[1])) {
+    for (stratum in unique(strata)) {
+      shuffles[strata == stratum, ] <- drawn[strata[drawn] == stratum]
+    }
+  }
+  shuffles
+}
+
+describe_region <- function(result, region, traits) {
+  colnames(result$maxima) <- traits
+  list(
+    contrasts = ncol(region$coding), traits = list2DF(result$traits), maxima = result$maxima,
+    null_peaks = list2DF(result$null_peaks)
+  )
+}
+
+# The best peak of each trait on each chromosome. Markers are rows of the study's map.
+collect_peaks <- function(results, rows, traits, markers) {
+  by_region <- Map(function(result, rows) {
+    peaks <- result$peaks
+    list(
+      trait = rep(seq_along(traits), each = length(peaks$lod) / length(traits)),
+      row = rows[peaks$marker + 1L], lod = peaks$lod, first_row = rows[peaks$start + 1L],
+      last_row = rows[peaks$end + 1L], df = result$ranks[peaks$marker + 1L],
+      neighbour_lod = peaks$neighbour_lod
+    )
+  }, results, rows)
+  peaks <- Reduce(function(a, b) Map(c, a, b), by_region)
+  if (any(peaks$lod == 0)) {
+    peaks <- lapply(peaks, `[`, peaks$lod > 0)
+  }
+  list2DF(peaks)
+}
+
+warn_about_traits <- function(scan) {
+  flat <- scan$traits[tabulate(scan$peaks$trait, length(scan$traits)) == 0]
+  if (length(flat) > 0) {
+    warn_input(
+      "{length(flat)} trait{?s} ha{?s/ve} LOD 0 everywhere: {some(flat, 10)}.",
+      i = "Such a trait is constant, is explained by the covariates, or has too few values; or no marker varies."
+    )
+  }
+  perfect <- unique(scan$traits[scan$peaks$trait[is_perfect_fit(scan, scan$peaks)]])
+  if (length(perfect) > 0) {
+    warn_input(
+      "A marker fits {some(perfect, 10)} perfectly, so the LOD is capped.",
+      i = "Check that a genotype has not been entered as a trait."
+    )
+  }
+}

@@ -1,0 +1,159 @@
+#' List the eQTLs of a scan
+#'
+#' Takes the best peak of each trait on each chromosome, and keeps those that pass a threshold.
+#'
+#' The false discovery rate compares the number of peaks above a LOD with the number in the
+#' permutations, over all traits. The X chromosome has its own permutations and degrees of freedom,
+#' and is ranked with the autosomes through the p-value that its LOD stands for.
+#'
+#' @param scan A scan from [scan_eqtl()] or [scan_temporal()].
+#' @param fdr The false discovery rate. It applies if neither `alpha` nor `lod` is given, or if you
+#'   set it as well.
+#' @param alpha A genome-wide significance level for each trait.
+#' @param lod A LOD threshold. It needs no permutations.
+#' @param drop The fall in LOD that bounds an interval. The default gives at least 95% coverage:
+#'   `qchisq(0.95, df) / (2 * log(10))` for an effect with `df` parameters, but no less than 1.5.
+#' @param hotspots A table of `chr`, `start` and `end`, and optionally the names in `hotspot`.
+#' @param cis_window An eQTL is cis if its gene lies in its interval or this close to its peak, in
+#'   the unit of the gene positions. The default is 1/500 of the genome.
+#' @inheritParams scan_eqtl
+#'
+#' @return A data frame with the strongest eQTL first:
+#' \describe{
+#'   \item{`trait`, `chr`, `pos`, `marker`, `lod`}{The peak. Of tied markers, the middle one.}
+#'   \item{`p`}{The pointwise p-value, no smaller than the least positive double.}
+#'   \item{`p_genome`, `q`}{The trait's genome-wide p-value, and the lowest false discovery rate at
+#'     which the peak is called. `NA` without permutations.}
+#'   \item{`ci_lo`, `ci_hi`}{The interval: one marker beyond the outermost within `drop`.}
+#'   \item{`effect`}{The last homozygous class minus the first, in the trait's units (in a backcross,
+#'     the heterozygote minus the homozygote). For a time course, the difference of the fitted
+#'     curves where it is largest. With more than two founders, the range of their means. On the X,
+#'     from the additive model. `NA` if a class is absent.}
+#'   \item{`n`}{The number of individuals used.}
+#'   \item{`type`}{`"cis"`, `"trans"`, or `NA` if the trait has no position.}
+#'   \item{`log10_p`}{The logarithm of `p`, which keeps very strong eQTLs apart.}
+#'   \item{`perfect_fit`}{Whether the LOD is at its cap.}
+#'   \item{`hotspot`}{With `hotspots`, the one in which the peak lies, or `NA`.}
+#' }
+#' @examples
+#' set.seed(1)
+#' scan <- scan_temporal(example_study(), threads = 2)
+#' head(find_eqtls(scan, fdr = 0.01))
+#' head(find_eqtls(scan, lod = 10, drop = 1))
+#' @export
+find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, hotspots = NULL,
+                       cis_window = NULL, threads = NULL) {
+  check_scan(scan)
+  check_number(drop, optional = TRUE)
+  check_number(cis_window, optional = TRUE)
+  if (missing(fdr) && !(is.null(alpha) && is.null(lod))) {
+    fdr <- NULL
+  }
+  peaks <- select_peaks(scan, fdr, alpha, lod)
+  if (!is.null(drop) && nrow(peaks) > 0) {
+    peaks <- with_intervals(scan, peaks, drop, threads)
+  }
+  effects <- peak_effects(scan, peaks, threads)
+  fits <- peak_fits(scan, peaks)
+  log_p <- log_p_value(scan$method, peaks$lod, effects$df, fits)
+  markers <- scan$study$markers
+  eqtls <- data.frame(
+    locate_peaks(scan, peaks), p = pmax(exp(log_p), .Machine$double.xmin),
+    p_genome = peaks$p_genome, q = peaks$q, ci_lo = markers$pos[peaks$first_row],
+    ci_hi = markers$pos[peaks$last_row], effect = effects$effect, n = as.integer(fits$n),
+    type = cis_or_trans(scan, peaks, cis_window), log10_p = log_p / log(10),
+    perfect_fit = is_perfect_fit(scan, peaks)
+  )
+  if (!is.null(hotspots)) {
+    eqtls$hotspot <- hotspot_of(eqtls, hotspots, unique(markers$chr))
+  }
+  eqtls
+}
+
+locate_peaks <- function(scan, peaks) {
+  markers <- scan$study$markers
+  data.frame(
+    trait = scan$traits[peaks$trait], chr = markers$chr[peaks$row], pos = markers$pos[peaks$row],
+    marker = markers$marker[peaks$row], lod = peaks$lod
+  )
+}
+
+# The scan's peaks that pass every threshold given, strongest first, with q and p_genome.
+select_peaks <- function(scan, fdr = NULL, alpha = NULL, lod = NULL) {
+  check_thresholds(scan, fdr, alpha, lod)
+  peaks <- scan$peaks
+  permuted <- scan$n_perm > 0
+  peaks$q <- if (permuted) peak_q_values(scan) else rep(NA_real_, nrow(peaks))
+  peaks <- keep_rows(peaks, peaks$lod >= (lod %||% 0) & (is.null(fdr) | peaks$q <= (fdr %||% 1)))
+  peaks$p_genome <- if (permuted) genome_wide_p_values(scan, peaks) else peaks$q
+  if (!is.null(alpha)) {
+    peaks <- keep_rows(peaks, peaks$p_genome <= alpha)
+  }
+  keep_rows(peaks, order(-peaks$lod, scan$traits[peaks$trait], peaks$row, method = "radix"))
+}
+
+check_thresholds <- function(scan, fdr, alpha, lod) {
+  check_number(fdr, max = 1, optional = !is.null(c(alpha, lod)))
+  check_number(alpha, max = 1, optional = TRUE)
+  check_number(lod, optional = TRUE)
+  if (scan$n_perm == 0 && !is.null(c(fdr, alpha))) {
+    abort_input(
+      "The scan has no permutations, which {.arg fdr} and {.arg alpha} need.",
+      i = "Select by {.arg lod}, or scan again with {.arg n_perm} above 0."
+    )
+  }
+  if (!is.null(alpha) && alpha < 1 / (scan$n_perm + 1)) {
+    abort_input(
+      "With {scan$n_perm} permutation{?s}, no p-value can reach {.arg alpha} = {alpha}.",
+      i = "Scan again with a larger {.arg n_perm}."
+    )
+  }
+}
+
+with_intervals <- function(scan, peaks, drop, threads) {
+  traits <- unique(peaks$trait)
+  again <- scan_again(scan, scan$traits[traits], keep_lod = FALSE, drop, threads)$peaks
+  chr <- scan$study$markers$chr
+  same <- match(paste(peaks$trait, chr[peaks$row]), paste(traits[again$trait], chr[again$row]))
+  peaks[c("first_row", "last_row")] <- again[same, c("first_row", "last_row")]
+  peaks
+}
+
+genes_of_peaks <- function(scan, peaks) {
+  lapply(scan$study$genes, `[`, match(scan$traits[peaks$trait], scan$study$genes$trait))
+}
+
+cis_or_trans <- function(scan, peaks, window = NULL) {
+  markers <- scan$study$markers
+  pos <- positions_like_genes(scan$study)
+  if (is.null(pos)) {
+    return(rep(NA_character_, nrow(peaks)))
+  }
+  window <- window %||% (sum(chromosome_lengths(markers, pos), na.rm = TRUE) / 500)
+  gene <- genes_of_peaks(scan, peaks)
+  chr <- markers$chr[peaks$row]
+  near <- gene$end >= pmin(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] - window) &
+    gene$start <= pmax(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] + window)
+  # A chromosome that only the map has could be one that only the genes have, under another name.
+  unknown <- is.na(gene$start) | (!gene$chr %in% markers$chr & !chr %in% scan$study$genes$chr)
+  replace(c("trans", "cis")[(gene$chr == chr & near) + 1], unknown, NA)
+}
+
+hotspot_of <- function(eqtls, hotspots, chromosomes) {
+  if (!is.data.frame(hotspots)) {
+    abort_input("{.arg hotspots} must be a data frame of chr, start and end.")
+  }
+  names <- optional_column(hotspots, "hotspot", "hotspots") %||% seq_len(nrow(hotspots))
+  bound <- function(name) {
+    number_column(required_column(hotspots, name, "hotspots"), name, names, "hotspots")
+  }
+  start <- bound("start")
+  end <- bound("end")
+  chr <- required_column(hotspots, chromosome_columns, "hotspots")
+  found <- rep(NA_integer_, nrow(eqtls))
+  for (row in rev(seq_along(names))) {
+    on_map <- resolve_names(chr[row], chromosomes, "chromosome", "hotspots", chromosome_key)
+    found[which(eqtls$chr == on_map & eqtls$pos >= start[row] & eqtls$pos <= end[row])] <- row
+  }
+  names[found]
+}

@@ -1,0 +1,74 @@
+gene_columns <- c("gene", "geneid", "gene_id", "id")
+
+# A data frame of gene, symbol, chr, start, end and trait (NA for a gene that was not measured).
+as_gene_table <- function(genes, traits, markers) {
+  table <- split_row_names(as_frame(genes, "genes"), gene_columns, "genes")
+  check_unique(table$names, "gene", "genes")
+  text <- function(candidates) {
+    values <- as_names(optional_column(table$cells, candidates, "genes") %||% NA)
+    replace(values, values %in% "", NA)
+  }
+  position <- function(candidates) {
+    values <- optional_column(table$cells, candidates, "genes")
+    number_column(values, candidates[1], table$names, "genes") %||% NA_real_
+  }
+  start <- position(c("start", "left", "s1", "pos", "position"))
+  end <- position(c("end", "right", "s2", "stop"))
+  genes <- data.frame(
+    gene = table$names, symbol = text(c("symbol", "name")), chr = text(chromosome_columns),
+    start = pmin(start, end, na.rm = TRUE), end = pmax(start, end, na.rm = TRUE)
+  )
+  genes$trait <- traits_of_genes(genes, traits)
+  if (!is.null(markers)) {
+    genes$chr <- as_on_map(genes$chr, unique(markers$chr))
+  }
+  genes <- genes[order(genes$gene, method = "radix"), ]
+  rownames(genes) <- NULL
+  genes
+}
+
+traits_of_genes <- function(genes, traits) {
+  if (length(traits) == 0) {
+    return(NA_character_)
+  }
+  row <- match_names(traits, genes$gene)
+  symbols <- only_unique(tolower(genes$symbol))
+  symbols[row[!is.na(row)]] <- NA
+  row[is.na(row)] <- match(tolower(traits[is.na(row)]), symbols)
+  # This stops if few match, with each trait standing under its gene's id.
+  match_inputs(ifelse(is.na(row), traits, genes$gene[row]), genes$gene, "names", c("traits", "genes"))
+  if (anyNA(row)) {
+    note("{sum(is.na(row))} trait{?s} {?is/are} not in {.arg genes}: {some(traits[is.na(row)])}.")
+  }
+  traits[match(seq_len(nrow(genes)), row)]
+}
+
+as_on_map <- function(labels, chromosomes) {
+  placed <- !is.na(labels)
+  if (!any(placed)) {
+    return(labels)
+  }
+  labels[placed] <- unify_chromosomes(labels[placed])
+  spellings <- sort_chromosomes(unique(labels[placed]))
+  position <- match_inputs(
+    spellings, chromosomes, "chromosomes", c("genes", "markers"), chromosome_key
+  )
+  if (anyNA(position)) {
+    note("Some genes are on chromosomes that the map lacks: {some(spellings[is.na(position)])}.")
+  }
+  ifelse(is.na(position), spellings, chromosomes[position])[match(labels, spellings)]
+}
+
+# The markers' positions in the unit of the genes' positions, or NULL if the map lacks that unit.
+positions_like_genes <- function(study) {
+  if (is.null(study$markers) || all(is.na(study$genes$end))) {
+    return(NULL)
+  }
+  in_bp <- max(study$genes$end, na.rm = TRUE) > shortest_physical_map
+  if (in_bp == (study$unit == "bp")) {
+    return(study$markers$pos)
+  }
+  if (in_bp && !is.null(study$markers$bp)) {
+    interpolate_along(study$markers, study$markers$bp)
+  }
+}

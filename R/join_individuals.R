@@ -1,0 +1,90 @@
+# Matches the individuals of all inputs, and assembles the study.
+
+join_individuals <- function(genetics, tables, samples, curves, options) {
+  if (isTRUE(attr(tables, "one_row_each"))) {
+    # A phenotype called "time" is a trait.
+    options[c("time", "condition")] <- list(NULL)
+  }
+  traits <- if (!is.null(tables$traits)) {
+    as_trait_table(tables$traits, samples, curves, genetics$ids, options)
+  }
+  clinical <- lapply(Filter(Negate(is.null), list(tables$clinical, traits$clinical)), function(table) {
+    table <- individual_table(table, options$id, "clinical")
+    number_matrix(table$cells, table$names, "clinical")
+  })
+  covariates <- if (!is.null(tables$covariates)) as_covariate_table(tables$covariates, options$id)
+
+  known <- genetics$ids %||% unique(traits$samples$id %||% rownames(clinical[[1]]))
+  source <- if (is.null(genetics)) "traits" else "genotypes"
+  respell <- function(ids, arg) {
+    position <- match_inputs(ids, known, "ids", c(arg, source))
+    ifelse(is.na(position), ids, known[position])
+  }
+  if (!is.null(traits)) {
+    traits$samples$id <- respell(traits$samples$id, "traits")
+  }
+  clinical <- lapply(clinical, function(values) `rownames<-`(values, respell(rownames(values), "clinical")))
+  if (!is.null(covariates)) {
+    rownames(covariates) <- respell(rownames(covariates), "covariates")
+  }
+  measured <- unique(c(traits$samples$id, unlist(lapply(clinical, rownames))))
+  ids <- usable_individuals(known, measured, covariates, source)
+
+  arranged <- if (!is.null(traits)) arrange_samples(traits, ids, options$replicates)
+  new_study(
+    ids = ids, cross_type = genetics$pedigree$type, unit = genetics$unit, markers = genetics$markers,
+    genotypes = if (!is.null(genetics)) {
+      subset_genotypes(genetics[c("regions", "calls", "pedigree")], match(ids, known), genetics$markers)
+    },
+    samples = arranged$samples, traits = arranged$traits,
+    clinical = join_clinical(clinical, ids, colnames(arranged$traits)),
+    covariates = if (!is.null(covariates)) {
+      drop_redundant_covariates(covariates[match(ids, rownames(covariates)), , drop = FALSE])
+    }
+  )
+}
+
+new_study <- function(...) {
+  structure(list(format_version = format_version, ..., genes = NULL), class = "qtlmech_study")
+}
+
+usable_individuals <- function(known, measured, covariates, source) {
+  note_dropped(setdiff(measured, known), source)
+  note_dropped(setdiff(known, measured), "traits")
+  ids <- intersect(known, measured)
+  if (!is.null(covariates)) {
+    empty <- vapply(covariates, function(values) all(is.na(values)), NA)
+    if (any(empty)) {
+      abort_input("{.arg covariates} has no values for {some(names(covariates)[empty])}.")
+    }
+    complete <- rownames(covariates)[stats::complete.cases(covariates)]
+    note_dropped(setdiff(ids, complete), "all covariates")
+    ids <- intersect(ids, complete)
+  }
+  check_individuals(ids)
+  ids
+}
+
+note_dropped <- function(ids, lacking) {
+  if (length(ids) > 0) {
+    note("Dropped {length(ids)} individual{?s} without {lacking}: {some(ids)}.")
+  }
+}
+
+check_individuals <- function(ids) {
+  if (length(ids) < 3) {
+    abort_input("Only {length(ids)} individual{?s} {?is/are} left; a study needs at least 3.")
+  }
+}
+
+join_clinical <- function(tables, ids, trait_names) {
+  if (length(tables) == 0) {
+    return(NULL)
+  }
+  clinical <- do.call(cbind, lapply(tables, function(values) {
+    values[match(ids, rownames(values)), , drop = FALSE]
+  }))
+  check_unique(c(trait_names, colnames(clinical)), "trait name", "clinical")
+  rownames(clinical) <- ids
+  clinical
+}

@@ -1,0 +1,165 @@
+# Lays out a study's traits for the C++ core. The result has:
+#   values, columns  a matrix, and its columns to use
+#   individuals      positions in study$ids, sorted by id so that no input's order matters
+#   covariates       a list of their covariates
+#   times, basis     the distinct times, and the polynomial terms at each
+# and the fields of `Samples` in src/core/scan/traits.h. Indices for C++ count from 0.
+
+# With fewer samples than this, subtracting a time point's mean would remove much of its signal.
+fewest_for_mean <- 5
+
+static_data <- function(study, traits) {
+  measured <- intersect(traits, colnames(study$traits))
+  samples <- if (length(measured) > 0) study$samples
+  values <- study$traits
+  ids <- samples$id
+  if (anyDuplicated(ids)) {
+    note("Using each individual's mean over its samples, after removing time and condition means.")
+    values <- group_means(remove_sample_means(values[, measured, drop = FALSE], samples), ids)
+    ids <- unique(ids)
+  }
+  if (length(measured) < length(traits)) {
+    values <- cbind(values[match(study$ids, ids), measured, drop = FALSE], study$clinical)
+    ids <- study$ids
+  }
+  c(
+    describe_individuals(study, ids, samples, values, traits),
+    lay_out_samples(match(ids, sort(ids, method = "radix")), numeric(length(ids)), degree = 0)
+  )
+}
+
+temporal_data <- function(study, traits, degree) {
+  samples <- study$samples
+  times <- unique(samples$time)
+  if (length(times) < 2) {
+    abort_input(
+      "The study has {length(times)} time point{?s}; a time course needs at least 2.",
+      i = "Use {.fn scan_eqtl}, or name the time column in {.code make_study(time = )}."
+    )
+  }
+  if (!all(traits %in% colnames(study$traits))) {
+    abort_input(
+      "{some(setdiff(traits, colnames(study$traits)))} has no time course.",
+      i = "Scan clinical traits with {.fn scan_eqtl}."
+    )
+  }
+  values <- study$traits
+  points <- samples
+  if (any(samples$condition != samples$condition[match(samples$id, samples$id)])) {
+    note("Using each individual's mean curve over conditions, after removing condition means.")
+    point <- paste(match(samples$id, study$ids), samples$time)
+    values <- group_means(remove_condition_means(values[, traits, drop = FALSE], samples), point)
+    points <- samples[!duplicated(point), ]
+  }
+  ids <- sort(unique(points$id), method = "radix")
+  c(
+    describe_individuals(study, ids, samples, values, traits),
+    lay_out_samples(match(points$id, ids), points$time, degree)
+  )
+}
+
+describe_individuals <- function(study, ids, samples, values, traits) {
+  ids <- sort(ids, method = "radix")
+  check_individuals(ids)
+  individuals <- match(ids, study$ids)
+  list(
+    values = values, columns = match(traits, colnames(values)) - 1L, individuals = individuals,
+    covariates = c(study$covariates[individuals, , drop = FALSE], between_individuals(samples, ids))
+  )
+}
+
+# A condition or time that differs only between individuals is a covariate.
+between_individuals <- function(samples, ids) {
+  first <- match(samples$id, samples$id)
+  lasting <- Filter(function(values) all(values == values[first]), samples[-(1:2)])
+  lapply(lasting, function(values) {
+    values <- values[match(ids, samples$id)]
+    if (is.numeric(values) && min(table(values)) < fewest_for_mean) {
+      return(replace(values, is.na(values), mean(values, na.rm = TRUE)))
+    }
+    addNA(factor(values), ifany = TRUE)
+  })
+}
+
+# Removes the differences between times and conditions, and keeps each trait's overall mean.
+remove_sample_means <- function(values, samples) {
+  overall <- rep(colMeans(values, na.rm = TRUE), each = nrow(values))
+  condition <- samples$condition %||% character(nrow(samples))
+  cell <- paste(condition, samples$time)
+  shared <- stats::ave(seq_along(cell), cell, FUN = length) >= fewest_for_mean
+  if (!all(shared)) {
+    for (rows in split(seq_along(condition), condition)) {
+      values[rows, ] <- remove_trend(values[rows, , drop = FALSE], samples$time[rows])
+    }
+  }
+  values - row_group_means(values, cell) * shared + overall
+}
+
+# Keeps the mean curve, on which the lagged regression depends.
+remove_condition_means <- function(values, samples) {
+  mean_curve <- values - remove_sample_means(values, samples["time"])
+  remove_sample_means(values, samples) + mean_curve
+}
+
+row_group_means <- function(values, groups) {
+  group_means(values, groups)[match(groups, unique(groups)), , drop = FALSE]
+}
+
+# Residuals from a cubic in time, or from the mean if there is no time.
+remove_trend <- function(values, time) {
+  time <- time %||% numeric(nrow(values))
+  times <- sort(unique(time))
+  basis <- curve_basis(times, min(3, length(times) - 1))[match(time, times), , drop = FALSE]
+  apply(values, 2, function(value) {
+    observed <- !is.na(value)
+    replace(value, observed, qr.resid(qr(basis[observed, , drop = FALSE]), value[observed]))
+  })
+}
+
+# Gives each individual the same number of slots: one per time point where individuals share
+# times, and otherwise one per sample.
+lay_out_samples <- function(individual, time, degree) {
+  times <- sort(unique(time))
+  point <- match(time, times)
+  counts <- tabulate(point)
+  individuals <- max(individual)
+  on_grid <- stats::median(counts) >= min(fewest_for_mean, individuals / 2)
+  slot <- point
+  if (!on_grid) {
+    slot[order(individual, time)] <- sequence(tabulate(individual))
+  }
+  check_size(as.double(max(slot)) * individuals, "samples", "Time points of individuals", "Thin them.")
+  rows <- matrix(-1L, max(slot), individuals)
+  rows[cbind(slot, individual)] <- seq_along(time) - 1L
+  time_index <- if (on_grid) row(rows) else array(point[replace(rows + 1L, rows < 0, NA)], dim(rows))
+  c(
+    list(
+      rows = rows, times = times, time_index = replace(time_index, is.na(time_index), 1L) - 1L,
+      on_grid = on_grid, shared_times = as.integer(counts >= min(fewest_for_mean, individuals)),
+      basis = t(curve_basis(times, degree))
+    ),
+    describe_gaps(array(times[time_index], dim(rows)), on_grid)
+  )
+}
+
+describe_gaps <- function(slot_times, on_grid) {
+  gaps <- slot_times - slot_times[c(NA, seq_len(nrow(slot_times) - 1)), , drop = FALSE]
+  gaps <- gaps / stats::median(gaps, na.rm = TRUE)
+  # Thirds of an hour, written to three decimals, are still even.
+  evenly_spaced <- on_grid && all(abs(gaps - 1) < 0.005, na.rm = TRUE)
+  gaps[is.na(gaps) | evenly_spaced] <- 1
+  gaps <- pmax(gaps, 1e-6)
+  gap_lengths <- unique(c(gaps))
+  list(gap_lengths = gap_lengths, gap_index = match(gaps, gap_lengths) - 1L, evenly_spaced = evenly_spaced)
+}
+
+# Orthogonal polynomials at sorted times, as times by terms. The first term is 1.
+curve_basis <- function(times, degree) {
+  basis <- matrix(1, length(times), degree + 1)
+  centred <- times - mean(times)
+  for (term in seq_len(degree)) {
+    next_power <- qr.resid(qr(basis[, seq_len(term)]), centred * basis[, term])
+    basis[, term + 1] <- next_power / sqrt(mean(next_power^2))
+  }
+  basis
+}
