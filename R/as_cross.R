@@ -43,6 +43,7 @@ new_cross <- function(calls, markers, cm_per_unit, pedigree) {
   pheno$sex <- pedigree$sex
   pheno$pgm <- if (pedigree$type == "f2") pedigree$pgm
   cross <- structure(list(geno = geno, pheno = pheno), class = c(pedigree$type, "cross"))
+  cross$cross <- pedigree$funnels
   attributes(cross) <- c(attributes(cross), pedigree$attributes)
   cross
 }

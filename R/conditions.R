@@ -13,7 +13,8 @@ user_call <- function() {
   package <- topenv()
   for (frame in seq_len(sys.nframe())) {
     if (identical(environment(sys.function(frame)), package)) {
-      return(sys.call(frame))
+      # do.call() puts the whole function where its name would be.
+      return(if (!is.function(sys.call(frame)[[1]])) sys.call(frame))
     }
   }
 }

@@ -83,7 +83,14 @@ region_of <- function(probabilities, name, pedigree) {
   if (length(labels) != ncol(probabilities)) {
     labels <- colnames(probabilities)
   }
-  new_region(unname(probabilities), class_founders(pedigree$type, labels))
+  class_strata <- if (name == "X" && pedigree$type == "4way") four_way_strata(probabilities, pedigree)
+  new_region(unname(probabilities), class_founders(pedigree$type, labels), class_strata)
+}
+
+# On the X of a four-way cross, R/qtl's first two classes are the females and the others the males.
+four_way_strata <- function(probabilities, pedigree) {
+  looks_male <- rowMeans(probabilities[, 3:4, , drop = FALSE]) > 0.25
+  if (all(looks_male == (pedigree$sex == 1))) rep(c("female", "male"), each = 2)
 }
 
 subset_genotypes <- function(genotypes, individuals, markers, kept = TRUE) {
@@ -104,6 +111,7 @@ subset_genotypes <- function(genotypes, individuals, markers, kept = TRUE) {
   for (name in intersect(c("sex", "pgm"), names(genotypes$pedigree))) {
     genotypes$pedigree[[name]] <- genotypes$pedigree[[name]][individuals]
   }
+  genotypes$pedigree$funnels <- genotypes$pedigree$funnels[individuals, , drop = FALSE]
   genotypes
 }
 

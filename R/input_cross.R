@@ -39,6 +39,8 @@ cross_pedigree <- function(cross, cross_type) {
   }
   kept <- intersect(c("alleles", "scheme"), names(attributes(cross)))
   pedigree <- list(type = type, attributes = attributes(cross)[kept])
+  # The order in which the founders of each multi-parent line were crossed.
+  pedigree$funnels <- cross[["cross"]]
   if (type %in% c(two_class_types, "f2", "4way")) {
     pedigree$labels <- qtl::getgenonames(type, "A", cross.attr = attributes(cross))
   }
@@ -79,7 +81,7 @@ with_x_classes <- function(cross, x_chr) {
 }
 
 cross_sexes <- function(cross) {
-  if (class(cross)[1] %in% c("bc", "f2")) {
+  if (class(cross)[1] %in% c("bc", "f2", "4way")) {
     sexes_in(cross$pheno, cross_ids(cross), "genotypes")
   }
 }

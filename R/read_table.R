@@ -12,7 +12,7 @@ read_table <- function(path, arg, keys) {
   layout <- table_layout(file, path, keys)
   text_columns <- union(1, which(tolower(layout$names) %in% keys))
   table <- read_rows(file, path, layout, colClasses = list(character = text_columns))
-  if (!has_header(table, layout$names)) {
+  if (!starts_at_header(table, layout)) {
     abort_unreadable(file, path, layout, "Its rows do not fit its header.")
   }
   if (anyNA(table[text_columns], recursive = TRUE)) {
@@ -23,7 +23,11 @@ read_table <- function(path, arg, keys) {
   table
 }
 
-has_header <- function(table, names) {
+starts_at_header <- function(table, layout) {
+  names <- layout$names
+  if (!is.null(layout$first_row_name)) {
+    return(ncol(table) == length(names) && table[1, 1] %in% c(layout$first_row_name, NA))
+  }
   checked <- setdiff(which(nzchar(names)), 1)
   unquoted <- function(text) gsub("\"", "", text, fixed = TRUE, useBytes = TRUE)
   ncol(table) == length(names) && all(unquoted(names(table)[checked]) == unquoted(names[checked]) |
@@ -52,23 +56,18 @@ check_encoding <- function(text, path) {
 
 # fread() warns when it leaves rows out, and here that is an error.
 read_rows <- function(file, path, layout, missing = c("NA", ""), ...) {
+  full_header <- is.null(layout$first_row_name)
   problem <- NULL
-  table <- withCallingHandlers(
-    tryCatch(
-      data.table::fread(
-        file = file, sep = layout$separator, dec = layout$decimal, skip = layout$header - 1,
-        header = TRUE, na.strings = missing, blank.lines.skip = TRUE, integer64 = "double",
-        encoding = "UTF-8", data.table = FALSE, showProgress = FALSE, nThread = count_threads(), ...
-      ),
-      error = function(condition) problem <<- conditionMessage(condition)
-    ),
-    warning = function(condition) {
-      if (!layout$row_names || !grepl("Added 1 extra|Added an extra", conditionMessage(condition))) {
-        problem <<- conditionMessage(condition)
-      }
-      invokeRestart("muffleWarning")
-    }
-  )
+  record <- function(condition) {
+    problem <<- conditionMessage(condition)
+    # Leaving fread() at a warning would spoil its next call.
+    tryInvokeRestart("muffleWarning")
+  }
+  table <- tryCatch(withCallingHandlers(warning = record, data.table::fread(
+    file = file, sep = layout$separator, dec = layout$decimal, skip = layout$header - full_header,
+    header = full_header, na.strings = missing, blank.lines.skip = TRUE, integer64 = "double",
+    encoding = "UTF-8", data.table = FALSE, showProgress = FALSE, nThread = count_threads(), ...
+  )), error = record)
   if (!is.null(problem)) {
     abort_unreadable(file, path, layout, problem)
   }
@@ -120,10 +119,12 @@ table_layout <- function(file, path, keys) {
     names <- suppressWarnings(cells(lines[header]))
     if (is_header(names, width, keys)) break
   }
+  # write.table() leaves the row names out of the header.
   row_names <- length(names) == width - 1
   list(
     separator = c(separator), decimal = find_decimal(lines[-seq_len(header)], separator, path),
-    header = header, names = c(if (row_names) "", names), row_names = row_names
+    header = header, names = c(if (row_names) "", names),
+    first_row_name = if (row_names) cells(lines[filled[filled > header][1]])[1]
   )
 }
 

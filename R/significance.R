@@ -54,7 +54,7 @@ wilks_tail <- function(log_lambda, responses, df, null_df) {
 # Puts the LODs of a region on the scale that all regions share. The X has other degrees of freedom
 # than the autosomes, so with both, LODs are compared through the p-value of a typical trait.
 shared_scale <- function(scan, region, lod) {
-  if (length(scan$regions) == 1 || length(lod) == 0) {
+  if (length(scan$regions) == 1 || length(lod) == 0 || nrow(scan$peaks) == 0) {
     return(lod)
   }
   fits <- scan$regions[[region]]$traits[unique(scan$peaks$trait), ]

@@ -1,0 +1,65 @@
+# What the benchmark scripts share. Every job gets two threads.
+
+library(qtlmech)
+options(qtlmech.threads = 2, width = 120)
+data.table::setDTthreads(2)
+
+if (!grepl("openblas", extSoftVersion()[["BLAS"]], ignore.case = TRUE)) {
+  stop("The benchmarks compare against R on OpenBLAS, and this R uses another BLAS.")
+}
+if (parallel::detectCores() > 2 && Sys.getenv("OPENBLAS_NUM_THREADS") != "2") {
+  stop("Set OPENBLAS_NUM_THREADS=2, so that both sides have two threads.")
+}
+
+seconds_of <- function(job) {
+  gc()
+  started <- Sys.time()
+  suppressMessages(job())
+  as.double(Sys.time() - started, units = "secs")
+}
+
+# The median time of each job. Jobs take turns, so that a slow spell of the machine hits all.
+time_jobs <- function(jobs, rounds = 7) {
+  times <- vapply(seq_len(rounds), function(round) vapply(jobs, seconds_of, 0), numeric(length(jobs)))
+  stats::setNames(apply(matrix(times, length(jobs)), 1, stats::median), names(jobs))
+}
+
+at_least <- function(job, value, bar) {
+  data.frame(job = job, measured = signif(value, 3), bar = paste(">=", bar), met = value >= bar)
+}
+
+at_most <- function(job, value, bar) {
+  data.frame(job = job, measured = signif(value, 3), bar = paste("<=", bar), met = value <= bar)
+}
+
+report <- function(times, ...) {
+  if (length(times) > 0) {
+    print(data.frame(job = names(times), ms = signif(1000 * times, 3)), row.names = FALSE, right = FALSE)
+    cat("\n")
+  }
+  print(rbind(...), row.names = FALSE, right = FALSE)
+}
+
+# The size of Lin et al.'s study. Neighbouring markers differ in 3 individuals of 100.
+paper_study <- function(times = NULL, n_traits = 5703, n_individuals = 95, n_markers = 2956, ...) {
+  set.seed(1)
+  simulate_study(
+    n_individuals, n_markers, n_traits, n_chr = 16, chr_length = 570, times = times, effect = 1.5, ...
+  )
+}
+
+dosages_of <- function(study) {
+  calls <- qtl::pull.geno(as_cross(study))
+  matrix(calls - 1, nrow(calls), dimnames = list(study$ids, colnames(calls)))
+}
+
+# The same traits with other genotypes or covariates.
+rebuild <- function(study, genotypes = dosages_of(study), ...) {
+  suppressMessages(make_study(genotypes, study$traits, study$markers, samples = study$samples, ...))
+}
+
+# A data set from the folder in QTLMECH_DATA, or NULL.
+real_study <- function(name, traits = "expression") {
+  paths <- file.path(Sys.getenv("QTLMECH_DATA"), name, paste0(c("genotypes", traits, "markers"), ".csv.gz"))
+  if (all(file.exists(paths))) suppressMessages(read_study(paths[1], paths[2], paths[3]))
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(qtlmech)
+
+test_check("qtlmech")

@@ -1,0 +1,46 @@
+count_eqtls <- function(study, method) {
+  nrow(find_eqtls(run_scan(study, method, n_perm = 100)))
+}
+
+expect_locus <- function(eqtls, trait, chr, pos) {
+  covers <- eqtls$trait == trait & eqtls$chr == chr & eqtls$ci_lo <= pos & pos <= eqtls$ci_hi
+  expect_true(any(covers), label = paste(trait, "on chromosome", chr))
+}
+
+test_that("in the rapamycin time course, the default finds twice the eQTLs of its rivals", {
+  study <- real_study("yeast-rapamycin2011", genes = "genes")
+  found <- count_eqtls(study, "mptga_robust")
+  expect_gte(found, 2 * count_eqtls(subset(study, times = 0), "lm"))
+  expect_gte(found, 2 * count_eqtls(study, "mptga"))
+})
+
+test_that("241 time points of root angle give the known loci, and mptga equals gls()", {
+  study <- real_study("arabidopsis-gravitropism2013", "traits")
+  eqtls <- find_eqtls(run_scan(study, "mptga_robust", n_perm = 200))
+  expect_locus(eqtls, "angle_rep1", "1", 62.3)
+  expect_locus(eqtls, "angle_rep1", "4", 39.9)
+  expect_locus(eqtls, "angle_rep2", "3", 15.1)
+
+  skip_if_not_installed("nlme")
+  study <- subset(study, ids = study$ids[1:30], traits = "angle_rep1")
+  marker <- names(which(!is.na(colSums(study$genotypes$calls))))[30]
+  data <- data.frame(study$samples, y = study$traits[, 1], g = study$genotypes$calls[study$samples$id, marker])
+  expect_close(run_scan(study, "mptga")$lod[marker, ], compare_gls(data)[["lod"]], 1e-4)
+})
+
+test_that("the yeast cross has about 3,800 eQTLs, among them its known cis ones", {
+  study <- real_study("yeast-brem2005", genes = "genes")
+  eqtls <- find_eqtls(run_scan(study, "lm", n_perm = 100, keep_lod = FALSE))
+  expect_close(nrow(eqtls), 3800, 150)
+  cis <- eqtls[eqtls$type == "cis", ]
+  expect_locus(cis, "YCL018W", "3", 81832)
+  expect_locus(cis, "YEL021W", "5", 109310)
+  expect_locus(cis, "YBR158W", "2", 551299)
+  expect_locus(cis, "YLR256W", "12", 659357)
+})
+
+test_that("the mouse F2 runs with its missing values, and maps HDL", {
+  study <- real_study("mouse-bxh-liver2006", genes = "probes", clinical = "traits")
+  expect_gt(count_eqtls(study, "lm"), 89)
+  expect_locus(find_eqtls(run_scan(study, "lm", 100, traits = "HDL_Chol")), "HDL_Chol", "1", 62.5)
+})
