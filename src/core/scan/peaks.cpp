@@ -1,7 +1,8 @@
 #include "core/scan/peaks.h"
 
 #include <algorithm>
-#include <array>
+
+#include <Eigen/Core>
 
 namespace qtlmech {
 namespace {
@@ -13,17 +14,6 @@ struct Span {
   int first;
   int last;
 };
-
-double highest(const double* lods, int markers) {
-  // Separate running maxima do not wait for one another.
-  std::array<double, 4> best{};
-  int marker = 0;
-  for (; marker + 4 <= markers; marker += 4) {
-    for (int k = 0; k < 4; ++k) best[k] = std::max(best[k], lods[marker + k]);
-  }
-  for (; marker < markers; ++marker) best[0] = std::max(best[0], lods[marker]);
-  return *std::max_element(best.begin(), best.end());
-}
 
 Span outermost_at_least(const double* lods, int markers, double level) {
   Span span{0, markers - 1};
@@ -46,7 +36,8 @@ int middle_at_least(const double* lods, Span span, double level) {
 
 Peak find_peak(const double* lods, const int* ranks, int markers,
                const std::vector<double>& drops) {
-  const double tie_level = highest(lods, markers) * (1 - kTieTolerance);
+  const double highest = Eigen::Map<const Eigen::VectorXd>(lods, markers).maxCoeff();
+  const double tie_level = highest * (1 - kTieTolerance);
   const Span tied = outermost_at_least(lods, markers, tie_level);
   Peak peak;
   peak.marker = middle_at_least(lods, tied, tie_level);
