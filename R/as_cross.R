@@ -4,9 +4,9 @@
 #' nearest call. A map in bp is converted to cM at the rate estimated from the crossovers.
 #'
 #' @param study A study of a design that R/qtl knows.
-#' @return A `cross`. Its phenotypes are the traits, clinical traits, covariates and `id`, with `sex`
-#'   and `pgm` if it has an X. Where an individual has several samples, a trait has a column for
-#'   each, named as in `trait:condition:time`.
+#' @return A `cross`. Its phenotypes are the traits, clinical traits, covariates and `id`, with
+#'   `sex` and `pgm` if it has an X. Where an individual has several samples, a trait has a column
+#'   for each, named as in `trait:condition:time`.
 #' @examples
 #' cross <- as_cross(subset(example_study(), times = 0))
 #' summary(qtl::scanone(qtl::calc.genoprob(cross), method = "hk"))
@@ -23,7 +23,8 @@ as_cross <- function(study) {
   pedigree <- as.list(cross$pheno[-1])
   columns <- c(
     as.data.frame(traits_by_individual(study), optional = TRUE),
-    as.data.frame(study$clinical, optional = TRUE), study$covariates
+    as.data.frame(study$clinical, optional = TRUE), study$covariates,
+    between_individuals(study$samples, study$ids)
   )
   columns <- columns[!tolower(names(columns)) %in% names(pedigree)]
   cross$pheno <- list2DF(c(columns, list(id = study$ids), pedigree))
@@ -57,7 +58,9 @@ with_likeliest_calls <- function(genotypes, markers) {
       i = "Use {.fn as_scan1} to take results to qtl2."
     )
   }
-  calls <- matrix(0L, length(regions[[1]]$strata), nrow(markers), dimnames = list(NULL, markers$marker))
+  calls <- matrix(
+    0L, length(regions[[1]]$strata), nrow(markers), dimnames = list(NULL, markers$marker)
+  )
   rows <- region_rows(markers)
   for (name in names(regions)) {
     by_class <- aperm(regions[[name]]$probabilities, c(1, 3, 2))

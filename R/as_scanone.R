@@ -32,7 +32,8 @@ as_scanone <- function(scan, traits = NULL) {
   )
   structure(
     columns, names = make.unique(names(columns)), row.names = markers$marker,
-    class = c("scanone", "data.frame"), method = "hk", type = scan$study$cross_type, model = "normal"
+    class = c("scanone", "data.frame"), method = "hk", type = scan$study$cross_type,
+    model = "normal"
   )
 }
 

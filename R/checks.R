@@ -11,7 +11,7 @@ check_number <- function(x, min = 0, max = Inf, whole = FALSE, optional = FALSE,
   if (optional && is.null(x)) {
     return(invisible())
   }
-  if (!is_number(x) || x < min || x > max || (whole && x != round(x))) {
+  if (!is_number(x) || any(x < min, x > max, whole & x != round(x))) {
     abort_input(paste(
       "{.arg {arg}} must be one", if (whole) "whole number" else "number",
       if (is.finite(max)) "from {min} to {max}." else "of at least {min}."

@@ -38,7 +38,9 @@ with_notes <- function(code) {
 
 # The first few of many names, quoted, for a message.
 some <- function(names, shown = 5) {
-  listed <- paste(encodeString(as.character(utils::head(names, shown)), quote = '"'), collapse = ", ")
+  listed <- paste(
+    encodeString(as.character(utils::head(names, shown)), quote = '"'), collapse = ", "
+  )
   if (length(names) > shown) paste(listed, "and", length(names) - shown, "more") else listed
 }
 

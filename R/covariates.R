@@ -1,21 +1,11 @@
 # A data frame of numbers and factors, with the ids as row names.
-as_covariate_table <- function(covariates, id) {
-  table <- individual_table(covariates, id, "covariates")
+as_covariate_table <- function(covariates, id, known) {
+  table <- individual_table(covariates, id, "covariates", known)
   columns <- lapply(as.data.frame(table$cells, optional = TRUE), as_covariate)
   for (name in names(columns)) {
     check_covariate(columns[[name]], name, table$names)
   }
   structure(columns, row.names = table$names, class = "data.frame")
-}
-
-individual_table <- function(x, id, arg) {
-  table <- split_row_names(as_table(x, arg), id, arg)
-  check_unique(table$names, "id", arg)
-  if (length(colnames(table$cells)) == 0) {
-    abort_input("{.arg {arg}} has no named columns beside its ids.")
-  }
-  check_unique(as_names(colnames(table$cells)), "column name", arg)
-  table
 }
 
 as_covariate <- function(column) {

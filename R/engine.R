@@ -46,7 +46,11 @@ scanned_traits <- function(scan, traits) {
 }
 
 trait_data <- function(study, settings, traits) {
-  if (settings$temporal) temporal_data(study, traits, settings$degree) else static_data(study, traits)
+  if (settings$temporal) {
+    temporal_data(study, traits, settings$degree)
+  } else {
+    static_data(study, traits)
+  }
 }
 
 run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, threads = NULL) {
@@ -100,7 +104,11 @@ engine_region <- function(region, rows, markers, data, settings, drop) {
 permutation_strata <- function(region, is_x, data) {
   strata <- region$strata[data$individuals]
   sex <- which(tolower(names(data$covariates)) == "sex")
-  if (is_x && all(strata == "all") && length(sex) > 0) as_names(data$covariates[[sex[1]]]) else strata
+  if (is_x && all(strata == "all") && length(sex) > 0) {
+    as_names(data$covariates[[sex[1]]])
+  } else {
+    strata
+  }
 }
 
 # The parameters of an effect, for each genotype contrast.
@@ -127,9 +135,22 @@ check_testable <- function(method, data, residual_df) {
       i = "Use {.val mptga_robust}, which takes any times, or round the times."
     )
   }
-  if (method == "manova" && length(data$times) > 0.75 * residual_df) {
+  if (method == "manova") {
+    check_manova(data, residual_df)
+  }
+}
+
+check_manova <- function(data, residual_df) {
+  absent <- data$rows < 0
+  if (mean(colSums(absent) > 0) > 0.5) {
     abort_input(
-      "{.val manova} cannot estimate the covariance of {length(data$times)} time points from {length(data$individuals)} individuals.",
+      "{.val manova} needs every time point, and most individuals lack one.",
+      i = "The rarest is {data$times[which.max(rowSums(absent))]}; leave it out with {.fn subset}."
+    )
+  }
+  if (length(data$times) > 0.75 * residual_df) {
+    abort_input(
+      "{length(data$times)} time points are too many for {.val manova} on so few individuals.",
       i = "Use {.val mptga_robust}, or choose fewer times with {.fn subset}."
     )
   }
@@ -181,7 +202,7 @@ warn_about_traits <- function(scan) {
   if (length(flat) > 0) {
     warn_input(
       "{length(flat)} trait{?s} ha{?s/ve} LOD 0 everywhere: {some(flat, 10)}.",
-      i = "Such a trait is constant, is explained by the covariates, or has too few values; or no marker varies."
+      i = "Such a trait is constant, is explained by the covariates, or has too few values."
     )
   }
   perfect <- unique(scan$traits[scan$peaks$trait[is_perfect_fit(scan, scan$peaks)]])

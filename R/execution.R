@@ -39,7 +39,9 @@ new_execution <- function(threads, label, env = parent.frame()) {
     kernels = min(match(widest, kernel_names), length(supported_kernels())) - 1L,
     progress = function(share_done) {
       if (proc.time()[["elapsed"]] - started >= getOption("cli.progress_show_after", 2) / 2) {
-        bar <<- bar %||% cli::cli_progress_bar(label, total = 1000, auto_terminate = FALSE, .envir = env)
+        bar <<- bar %||% cli::cli_progress_bar(
+          label, total = 1000, auto_terminate = FALSE, .envir = env
+        )
         cli::cli_progress_update(set = floor(1000 * share_done), id = bar, .envir = env)
       }
     }

@@ -6,10 +6,7 @@ genotypes_from_calls <- function(calls, markers, unit, pedigree, step, dosages =
     nrow(calls), max(length(pedigree$labels), 2),
     nrow(markers) + if (step > 0) ceiling(sum(chromosome_lengths(markers)) / step) else 0
   )
-  if (!is.null(dosages) && any(markers$is_x)) {
-    abort_input("{.arg x_chr} needs genotype calls, not dosages.")
-  }
-  known <- fully_known_calls(calls, markers, pedigree)
+  known <- fully_known_calls(calls, pedigree)
   if (anyNA(known)) {
     note(
       "Filled {with_commas(sum(is.na(known)))} missing or partial genotype calls",
@@ -17,7 +14,7 @@ genotypes_from_calls <- function(calls, markers, unit, pedigree, step, dosages =
     )
   }
   # In the model, a marker that does not segregate would look like a double crossover in everyone.
-  constant <- constant_calls(known)
+  constant <- fully_known_calls(constant_calls(calls), pedigree)
   estimate <- if (anyNA(known) || step > 0 || is.null(pedigree$labels %||% dosages)) {
     informative <- replace(calls, rep(!is.na(constant), each = nrow(calls)), NA)
     estimate_classes(informative, markers, unit, pedigree, step)
@@ -32,14 +29,14 @@ genotypes_from_calls <- function(calls, markers, unit, pedigree, step, dosages =
     if (!is.null(dosages)) {
       return(dosage_region(dosages[, typed, drop = FALSE], estimated))
     }
-    classes <- ncol(estimated) %||% if (name == "X") 2 else length(pedigree$labels)
+    classes <- ncol(estimated) %||% if (has_x_codes(name, pedigree)) 2 else length(pedigree$labels)
     region_of(with_calls(estimated, known[, typed, drop = FALSE], classes), name, pedigree)
   }, names(rows), rows)
   new_genotypes(rownames(calls), positions, unit, regions, calls, pedigree)
 }
 
 # Calls that name one class; NA for those that are missing or only rule classes out.
-fully_known_calls <- function(calls, markers, pedigree) {
+fully_known_calls <- function(calls, pedigree) {
   classes <- switch(pedigree$type,
     f2 = , bcsft = 3, "4way" = 4,
     if (pedigree$type %in% two_class_types) 2 else 0
@@ -50,7 +47,7 @@ fully_known_calls <- function(calls, markers, pedigree) {
   calls
 }
 
-# For each marker with missing calls whose observed calls all agree, that call.
+# For each marker whose observed calls all agree, that call.
 constant_calls <- function(calls) {
   if (!anyNA(calls)) {
     first <- calls[1, ]

@@ -25,9 +25,10 @@
 #'   \item{`p_genome`, `q`}{The trait's genome-wide p-value, and the lowest false discovery rate at
 #'     which the peak is called. `NA` without permutations.}
 #'   \item{`ci_lo`, `ci_hi`}{The interval: one marker beyond the outermost within `drop`.}
-#'   \item{`effect`}{The last homozygous class minus the first, in the trait's units (in a backcross,
-#'     the heterozygote minus the homozygote). For a time course, the difference of the fitted
-#'     curves where it is largest. With more than two founders, the range of their means. On the X,
+#'   \item{`effect`}{The last homozygous class minus the first, in the trait's units (in a
+#'     backcross, the heterozygote minus the homozygote). For a time course, the difference of the
+#'     fitted curves where it is largest, among the times at which the trait is well observed. With
+#'     more than two founders, the range of their means. On the X,
 #'     from the additive model. `NA` if a class is absent.}
 #'   \item{`n`}{The number of individuals used.}
 #'   \item{`type`}{`"cis"`, `"trans"`, or `NA` if the trait has no position.}
@@ -101,6 +102,9 @@ check_thresholds <- function(scan, fdr, alpha, lod) {
       "The scan has no permutations, which {.arg fdr} and {.arg alpha} need.",
       i = "Select by {.arg lod}, or scan again with {.arg n_perm} above 0."
     )
+  }
+  if (nrow(scan$peaks) > 0 && isTRUE(fdr < 1 / (scan$n_perm + 1) / nrow(scan$peaks))) {
+    with_notes(note("No peak can reach this {.arg fdr} without more permutations."))
   }
   if (!is.null(alpha) && alpha < 1 / (scan$n_perm + 1)) {
     abort_input(

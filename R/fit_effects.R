@@ -2,7 +2,7 @@
 #'
 #' Fits the mean of each genotype class, or for a time course its polynomial curve, at the average
 #' of the covariates. Curves are fitted by maximum likelihood with AR(1) errors, and their standard
-#' errors assume that model.
+#' errors assume that model. A curve is `NA` outside the times at which its class was observed.
 #'
 #' @inheritParams scan_temporal
 #' @param trait The name of one trait, gene, gene symbol or clinical trait.
@@ -33,7 +33,7 @@ fit_effects <- function(study, trait, marker, ..., degree = 3, coding = "genotyp
   settings <- list(temporal = temporal, degree = if (temporal) usable_degree(study, degree))
   data <- with_notes(trait_data(study, settings, trait))
 
-  values <- array(data$values[, data$columns + 1][replace(data$rows + 1, data$rows < 0, NA)], dim(data$rows))
+  values <- by_slot(data$values[, data$columns + 1], data$rows)
   observed <- colSums(!is.na(values)) > 0
   if (sum(observed) < 3) {
     abort_input("{some(trait)} was measured on {sum(observed)} individual{?s}; a fit needs 3.")
@@ -50,13 +50,16 @@ fit_effects <- function(study, trait, marker, ..., degree = 3, coding = "genotyp
     id = study$ids[data$individuals][col(values)], genotype = as.character(likeliest)[col(values)],
     time = data$times[data$time_index + 1], value = c(values)
   )
-  if (!temporal) {
+  points <- keep_rows(points, !is.na(points$value))
+  if (temporal) {
+    effects <- without_extrapolation(effects, points, nrow(data$basis))
+  } else {
     effects$time <- points$time <- NULL
   }
   structure(
     list(
       format_version = format_version, trait = trait, marker = marker, effects = effects,
-      rho = if (temporal) fit$rho else NA_real_, data = keep_rows(points, !is.na(points$value))
+      rho = if (temporal) fit$rho else NA_real_, data = points
     ),
     class = "qtlmech_effects"
   )
@@ -67,7 +70,8 @@ marker_classes <- function(study, marker, coding, individuals, observed) {
   row <- match(marker, study$markers$marker)
   name <- if (study$markers$is_x[row]) "X" else "A"
   region <- study$genotypes$regions[[name]]
-  probabilities <- region$probabilities[individuals, , match(row, region_rows(study$markers)[[name]])]
+  position <- match(row, region_rows(study$markers)[[name]])
+  probabilities <- region$probabilities[individuals, , position]
   present <- colSums(probabilities[observed, ]) >= least_class_count
   contrasts <- if (coding == "genotypic") {
     diag(length(present))[, which(present)[-1], drop = FALSE]
@@ -79,7 +83,8 @@ marker_classes <- function(study, marker, coding, individuals, observed) {
   }
   rownames(contrasts) <- rownames(region$founders)
   list(
-    probabilities = probabilities[, present, drop = FALSE], coding = contrasts[present, , drop = FALSE]
+    probabilities = probabilities[, present, drop = FALSE],
+    coding = contrasts[present, , drop = FALSE]
   )
 }
 
@@ -87,19 +92,32 @@ fit_class_curves <- function(data, classes, observed) {
   covariates <- covariate_basis(data$covariates, length(observed))[, -1, drop = FALSE]
   covariates <- sweep(covariates, 2, colMeans(covariates[observed, , drop = FALSE]))
   design <- cbind(1, classes$probabilities %*% classes$coding, covariates)
-  fit <- cpp_fit_curves(data, array(design, c(dim(design), 1)), 0L, TRUE, new_execution(1, "Fitting"))
+  fit <- cpp_fit_curves(
+    data, array(design, c(dim(design), 1)), 0L, TRUE, new_execution(1, "Fitting")
+  )
   profiles <- cbind(1, classes$coding, matrix(0, nrow(classes$coding), ncol(covariates)))
   weights <- kronecker(profiles, t(data$basis))
   covariance <- matrix(fit$covariances, ncol(weights))
   estimable <- !is.na(fit$coefficients)
-  # A class seen at too few times has no curve.
-  unfitted <- (profiles[, seq_len(1 + ncol(classes$coding)), drop = FALSE] != 0) %*%
-    apply(matrix(estimable, nrow(data$basis)), 2, function(kept) any(kept) && !all(kept))[seq_len(1 + ncol(classes$coding))]
-  blank <- ifelse(rep(unfitted > 0, each = ncol(data$basis)), NA, 0)
   list(
-    mean = c(weights %*% replace(fit$coefficients, !estimable, 0)) + blank,
-    se = sqrt(pmax(rowSums((weights %*% covariance) * weights), 0)) + blank, rho = fit$rho
+    mean = c(weights %*% replace(fit$coefficients, !estimable, 0)),
+    se = sqrt(pmax(rowSums((weights %*% covariance) * weights), 0)), rho = fit$rho
   )
+}
+
+# A curve is reported only within the times at which its class was observed, and only at those
+# times if they are too few to fix it.
+without_extrapolation <- function(effects, points, terms) {
+  for (class in unique(effects$genotype)) {
+    seen <- unique(points$time[points$genotype == class])
+    covered <- if (length(seen) < terms) {
+      effects$time %in% seen
+    } else {
+      effects$time >= min(seen) & effects$time <= max(seen)
+    }
+    effects[effects$genotype == class & !covered, c("mean", "se")] <- NA
+  }
+  effects
 }
 
 #' @rdname fit_effects
@@ -146,7 +164,9 @@ plot_class_means <- function(effects, points, classes, frame) {
   class <- match(points$genotype, classes)
   # Spread without random numbers, which would disturb the user's seed.
   spread <- ((seq_along(class) * 0.618034) %% 1 - 0.5) * 0.4
-  graphics::points(class + spread, points$value, pch = 16, col = series_colours(classes, 0.5)[class])
+  graphics::points(
+    class + spread, points$value, pch = 16, col = series_colours(classes, 0.5)[class]
+  )
   graphics::segments(at - 0.3, effects$mean, at + 0.3, lwd = 2)
   graphics::segments(at, effects$low, y1 = effects$high, lwd = 2)
 }
@@ -158,7 +178,7 @@ plot_class_curves <- function(effects, points, classes, frame) {
     graphics::lines(individual$time, individual$value, col = colour)
   }
   for (class in seq_along(classes)) {
-    curve <- effects[effects$genotype == classes[class], ]
+    curve <- effects[effects$genotype == classes[class] & !is.na(effects$mean), ]
     graphics::polygon(
       c(curve$time, rev(curve$time)), c(curve$low, rev(curve$high)),
       col = series_colours(classes, 0.35)[class], border = NA

@@ -22,7 +22,9 @@ new_region <- function(probabilities, founders, class_strata = NULL, is_dosage =
 new_genotypes <- function(ids, markers, unit, regions, calls, pedigree) {
   rownames(markers) <- NULL
   attr(markers, "unit") <- NULL
-  list(ids = ids, markers = markers, unit = unit, regions = regions, calls = calls, pedigree = pedigree)
+  list(
+    ids = ids, markers = markers, unit = unit, regions = regions, calls = calls, pedigree = pedigree
+  )
 }
 
 # Which markers each region holds.
@@ -71,19 +73,26 @@ x_region <- function(probabilities, pedigree) {
   male <- rep_len(pedigree$sex %||% 0, nrow(probabilities)) == 1
   strata <- ifelse(male, "male", ifelse(reverse, "female, reverse", "female"))
   classes <- x_classes[x_classes$stratum %in% strata, ]
-  expanded <- probabilities[, classes$code, , drop = FALSE] * c(outer(strata, classes$stratum, "=="))
+  possible <- c(outer(strata, classes$stratum, "=="))
+  expanded <- probabilities[, classes$code, , drop = FALSE] * possible
   new_region(expanded, two_founders(classes$second_share, classes$label), classes$stratum)
 }
 
+has_x_codes <- function(region_name, pedigree) {
+  region_name == "X" && pedigree$type %in% c("bc", "f2")
+}
+
 region_of <- function(probabilities, name, pedigree) {
-  if (name == "X" && pedigree$type %in% c("bc", "f2")) {
+  if (has_x_codes(name, pedigree)) {
     return(x_region(probabilities, pedigree))
   }
-  labels <- if (name == "A") pedigree$labels
+  labels <- pedigree$labels
   if (length(labels) != ncol(probabilities)) {
     labels <- colnames(probabilities)
   }
-  class_strata <- if (name == "X" && pedigree$type == "4way") four_way_strata(probabilities, pedigree)
+  class_strata <- if (name == "X" && pedigree$type == "4way") {
+    four_way_strata(probabilities, pedigree)
+  }
   new_region(unname(probabilities), class_founders(pedigree$type, labels), class_strata)
 }
 

@@ -10,7 +10,9 @@ three_class_codes <- list(
   c(AA = 1, AB = 2, BA = 2, BB = 3)
 )
 
-genotypes_from_table <- function(genotypes, markers, options, sexes) {
+dosage_scales <- list(c(0, 1), c(1, 2), c(0, 2), c(-1, 1), c(1, 3))
+
+genotypes_from_table <- function(genotypes, markers, covariates, options) {
   map <- as_marker_map(markers, options$unit)
   cells <- genotype_cells(as_table(genotypes, "genotypes"), map$marker, options$id)
   row <- match_inputs(colnames(cells), map$marker, "markers", c("genotypes", "markers"))
@@ -20,15 +22,30 @@ genotypes_from_table <- function(genotypes, markers, options, sexes) {
   colnames(cells) <- markers$marker
   markers$is_x <- markers$chr %in% named_x_chromosomes(options$x_chr, markers)
 
-  coded <- code_genotypes(cells, options$codes, options$cross_type)
-  pedigree <- list(type = coded$type, labels = coded$labels)
-  if (any(markers$is_x) && coded$type %in% c("bc", "f2")) {
-    pedigree <- c(pedigree, sexes(rownames(cells)))
-    coded$calls[, markers$is_x] <- x_calls(coded$calls[, markers$is_x, drop = FALSE], pedigree)
+  coded <- if (any(markers$is_x) && all(options$cross_type %in% c("bc", "f2"))) {
+    code_with_x(cells, markers$is_x, table_sexes(covariates, rownames(cells), options$id), options)
   } else {
-    markers$is_x <- FALSE
+    code_genotypes(cells, options$codes, options$cross_type)
   }
-  genotypes_from_calls(coded$calls, markers, attr(map, "unit"), pedigree, options$step, coded$dosages)
+  if (is.null(coded$dosages) && is.null(options$cross_type)) {
+    note("Took the calls {some(coded$labels)} for the classes of a {some(coded$type)} cross.")
+    warn_if_unlike_f2(coded)
+  }
+  pedigree <- coded[intersect(c("type", "labels", "sex", "pgm"), names(coded))]
+  genotypes_from_calls(
+    coded$calls, markers, attr(map, "unit"), pedigree, options$step, coded$dosages
+  )
+}
+
+warn_if_unlike_f2 <- function(coded) {
+  counts <- tabulate(coded$calls, 3)
+  if (coded$type == "f2" && sum(counts) > 1000 && min(counts) < 0.08 * sum(counts)) {
+    warn_input(
+      "The call {some(coded$labels[which.min(counts)])} is too rare for an F2.",
+      i = "If it stands for a missing value, give it {.code NA} in {.arg codes}.",
+      i = "If not, confirm with {.code cross_type = \"f2\"}."
+    )
+  }
 }
 
 named_x_chromosomes <- function(x_chr, markers) {
@@ -94,7 +111,11 @@ code_genotypes <- function(cells, codes, cross_type) {
   }
   index <- match(cells, found)
   present <- unique(symbols[!is.na(symbols)])
-  classes <- if (is.null(codes)) usual_classes(present, cross_type) else given_classes(present, codes)
+  classes <- if (is.null(codes)) {
+    usual_classes(present, cross_type)
+  } else {
+    given_classes(present, codes)
+  }
   if (is.null(classes) || !all(present %in% names(classes))) {
     abort_unknown_codes(symbols[index], classes)
   }
@@ -126,40 +147,46 @@ genotype_symbols <- function(found, declared) {
 usual_classes <- function(present, cross_type) {
   if (length(present) <= 2 && !identical(cross_type, "f2")) {
     numbers <- suppressWarnings(as.numeric(present))
-    sorted <- present[order(if (anyNA(numbers)) toupper(present) == "H" else numbers, present,
-                            method = "radix")]
+    rank <- if (anyNA(numbers)) toupper(present) %in% c("H", "AB", "BA") else numbers
+    sorted <- present[order(rank, present, method = "radix")]
     return(stats::setNames(1:2, c(sorted, "other")[1:2]))
   }
   Find(function(classes) all(present %in% names(classes)), three_class_codes)
 }
 
 given_classes <- function(present, codes) {
-  values <- sort(unique(codes))
-  if (!is.numeric(codes) || !rlang::is_named(codes) || anyDuplicated(names(codes)) ||
-        !length(values) %in% 2:3) {
+  classes <- stats::setNames(match(codes, sort(unique(codes))), names(codes))
+  # The table may hold the numbers, for which the names are then labels.
+  numbers <- ifelse(is.na(codes), names(codes), as_names(codes))
+  if (!any(present %in% names(codes)[!is.na(codes)]) && all(present %in% numbers)) {
+    classes <- structure(classes, names = numbers, labels = names(codes))
+  }
+  classes
+}
+
+check_codes <- function(codes) {
+  usable <- is.numeric(codes) && rlang::is_dictionaryish(codes) && nlevels(factor(codes)) %in% 2:3
+  if (!usable && !is.null(codes)) {
     abort_input(
       "{.arg codes} must give each symbol one of two or three numbers.",
       i = "For example, {.code c(BY = 0, RM = 1)} or {.code c(A = 0, H = 1, B = 2, U = NA)}."
     )
   }
-  classes <- stats::setNames(match(codes, values), names(codes))
-  # The table may hold the numbers, for which the names are then labels.
-  if (!any(present %in% names(codes)) && all(present %in% as_names(codes))) {
-    classes <- structure(classes, names = as_names(codes), labels = names(codes))
-  }
-  classes
+}
+
+with_counts <- function(symbols) {
+  counts <- utils::head(sort(table(symbols), decreasing = TRUE), 12)
+  paste0(encodeString(names(counts), quote = '"'), " (", counts, ")", collapse = ", ")
 }
 
 abort_unknown_codes <- function(symbols, classes) {
-  counts <- utils::head(sort(table(symbols), decreasing = TRUE), 12)
-  counted <- paste0(encodeString(names(counts), quote = '"'), " (", counts, ")", collapse = ", ")
   abort_input(
     if (is.null(classes)) {
       "The genotype codes are ambiguous."
     } else {
       "{.arg codes} lacks {some(setdiff(symbols, c(names(classes), NA)))}."
     },
-    "*" = "{.arg genotypes} has, with their counts: {counted}.",
+    "*" = "{.arg genotypes} has, with their counts: {with_counts(symbols)}.",
     i = "Give each a number, or {.code NA}, as in {.code codes = c(A = 0, H = 1, B = 2, U = NA)}."
   )
 }
@@ -179,41 +206,17 @@ table_cross_type <- function(cross_type, classes) {
 # Dosages keep their values. Their nearest calls serve to fill gaps and to export a cross.
 code_dosages <- function(dosages, cross_type) {
   limits <- range(dosages, na.rm = TRUE)
-  if (limits[1] < -1e-6 || limits[2] > 2 + 1e-6) {
+  # Imputation can overshoot a little.
+  scale <- Find(function(ends) all(abs(limits - mean(ends)) <= diff(ends) / 2 + 0.1), dosage_scales)
+  if (is.null(scale)) {
     abort_input(
       "Dosages must lie from 0 to 1 or from 0 to 2; these run from {limits[1]} to {limits[2]}."
     )
   }
-  copies <- if (limits[2] > 1 + 1e-6) 2 else 1
-  type <- cross_type %||% c("dh", "f2")[copies]
+  note("Took the genotypes for dosages from {scale[1]} to {scale[2]}.")
+  type <- cross_type %||% c("dh", "f2")[diff(scale)]
   classes <- if (type == "f2") 3 else 2
-  dosages <- dosages / copies
+  dosages <- (dosages - scale[1]) / diff(scale)
   calls <- array(as.integer(round(dosages * (classes - 1))) + 1L, dim(dosages), dimnames(dosages))
   list(calls = calls, type = table_cross_type(type, classes), dosages = dosages)
-}
-
-# R/qtl codes the X as 1 and 2, whose meaning depends on sex and cross direction.
-x_calls <- function(calls, pedigree) {
-  male <- pedigree$sex == 1
-  if (pedigree$type == "bc") {
-    return(calls)
-  }
-  calls[calls > 3] <- NA
-  reverse <- !male & pedigree$pgm == 1
-  # A male with the second allele is written as a homozygote, or with one copy.
-  impossible <- calls == ifelse(male, if (any(calls[male, ] == 3, na.rm = TRUE)) 2 else 0,
-                                ifelse(reverse, 1, 3))
-  wrong <- rownames(calls)[which(rowMeans(impossible, na.rm = TRUE) > 0.2)]
-  if (length(wrong) > 0) {
-    abort_input(
-      "The X genotypes of {some(wrong)} do not fit their sex and cross direction.",
-      i = "Check the columns {.field sex} and {.field pgm} (0 or 1) of {.arg covariates}."
-    )
-  }
-  if (any(impossible, na.rm = TRUE)) {
-    note("Took {sum(impossible, na.rm = TRUE)} impossible X call{?s} as missing.")
-  }
-  calls[which(impossible)] <- NA
-  calls[which(calls == 3)] <- ifelse(male, 2L, 1L)[row(calls)[which(calls == 3)]]
-  calls
 }

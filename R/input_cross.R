@@ -2,15 +2,16 @@
 
 genotypes_from_cross <- function(cross, options) {
   pedigree <- cross_pedigree(cross, options$cross_type)
+  ids <- cross_ids(cross, options$id)
   class(cross)[1] <- pedigree$type
   cross <- with_x_classes(cross, options$x_chr)
   map <- with_unit(map_from_list(lapply(cross$geno, `[[`, "map")), options$unit)
   map$is_x <- map$chr %in% x_chromosomes_of(cross)
-  if (any(map$is_x)) {
-    pedigree <- c(pedigree, cross_sexes(cross))
+  if (any(map$is_x) && pedigree$type %in% c("bc", "f2", "4way")) {
+    pedigree <- c(pedigree, sexes_in(cross$pheno, ids, "genotypes"))
   }
   calls <- do.call(cbind, lapply(unname(cross$geno), `[[`, "data"))
-  dimnames(calls) <- list(cross_ids(cross), map_from_list(lapply(cross$geno, marker_order))$marker)
+  dimnames(calls) <- list(ids, map_from_list(lapply(cross$geno, marker_order))$marker)
   calls <- calls[, map$marker, drop = FALSE]
   storage.mode(calls) <- "integer"
 
@@ -47,8 +48,15 @@ cross_pedigree <- function(cross, cross_type) {
   pedigree
 }
 
-cross_ids <- function(cross) {
-  ids <- as_names(qtl::getid(cross) %||% seq_len(nrow(cross$pheno)))
+cross_ids <- function(cross, id) {
+  ids <- optional_column(cross$pheno, id, "genotypes") %||% qtl::getid(cross)
+  if (is.null(ids) && id != "id") {
+    abort_input("The cross has no phenotype {some(id)} to name its individuals.")
+  }
+  if (is.null(ids)) {
+    note("The cross has no phenotype {.field id}, so its individuals are named by row number.")
+  }
+  ids <- as_names(ids %||% seq_len(nrow(cross$pheno)))
   check_unique(ids, "id", "genotypes")
   ids
 }
@@ -80,34 +88,8 @@ with_x_classes <- function(cross, x_chr) {
   cross
 }
 
-cross_sexes <- function(cross) {
-  if (class(cross)[1] %in% c("bc", "f2", "4way")) {
-    sexes_in(cross$pheno, cross_ids(cross), "genotypes")
-  }
-}
-
-# Sex (1 for male) and cross direction, from the columns of those names. R/qtl would guess a
-# missing value, and a wrong guess puts a false QTL on the X.
-sexes_in <- function(table, ids, arg) {
-  codes <- list(
-    sex = c("0" = 0, f = 0, female = 0, "1" = 1, m = 1, male = 1),
-    pgm = c("0" = 0, "1" = 1)
-  )
-  Map(function(name, codes) {
-    values <- optional_column(table, name, arg) %||% rep(0, length(ids))
-    coded <- unname(codes[tolower(as_names(values))])
-    if (anyNA(coded)) {
-      abort_input(
-        "The X chromosome needs {.field {name}}, which is unknown for {some(ids[is.na(coded)])}.",
-        i = "In {.arg {arg}}, give it as {some(names(codes), 6)}, or drop those individuals."
-      )
-    }
-    coded
-  }, names(codes), codes)
-}
-
-cross_phenotypes <- function(cross) {
+cross_phenotypes <- function(cross, id) {
   phenotypes <- cross$pheno
-  rownames(phenotypes) <- cross_ids(cross)
-  drop_columns(phenotypes, which(tolower(names(phenotypes)) == "id"))
+  rownames(phenotypes) <- cross_ids(cross, id)
+  drop_columns(phenotypes, which(tolower(names(phenotypes)) %in% tolower(c("id", id))))
 }

@@ -1,4 +1,25 @@
-gene_columns <- c("gene", "geneid", "gene_id", "id")
+gene_columns <- c("gene", "geneid", "gene_id", "ensembl_gene_id", "id")
+
+with_genes <- function(study, genes) {
+  if (is.null(genes)) {
+    return(study)
+  }
+  study$genes <- as_gene_table(genes, colnames(study$traits), study$markers)
+  if (is.null(study$markers)) {
+    return(study)
+  }
+  if (!any(!is.na(study$genes$chr) & !is.na(study$genes$end))) {
+    note("{.arg genes} has no {.field chr} and {.field start}, so no eQTL is called cis or trans.")
+  } else if (is.null(positions_like_genes(study))) {
+    warn_input(
+      "Genes and markers are not in the same unit, so eQTLs cannot be called cis or trans.",
+      i = "Give genes in bp, and {.arg markers} a column {.field pos} or {.field bp} in bp."
+    )
+  } else if (study$unit == "cM" && is.null(study$markers$bp)) {
+    note("Gene positions are taken to be in the unit of the map.")
+  }
+  study
+}
 
 # A data frame of gene, symbol, chr, start, end and trait (NA for a gene that was not measured).
 as_gene_table <- function(genes, traits, markers) {
@@ -12,8 +33,8 @@ as_gene_table <- function(genes, traits, markers) {
     values <- optional_column(table$cells, candidates, "genes")
     number_column(values, candidates[1], table$names, "genes") %||% NA_real_
   }
-  start <- position(c("start", "left", "s1", "pos", "position"))
-  end <- position(c("end", "right", "s2", "stop"))
+  start <- position(c("start", "left", "s1", "pos", "position", "start_position"))
+  end <- position(c("end", "right", "s2", "stop", "end_position"))
   genes <- data.frame(
     gene = table$names, symbol = text(c("symbol", "name")), chr = text(chromosome_columns),
     start = pmin(start, end, na.rm = TRUE), end = pmax(start, end, na.rm = TRUE)
@@ -36,7 +57,9 @@ traits_of_genes <- function(genes, traits) {
   symbols[row[!is.na(row)]] <- NA
   row[is.na(row)] <- match(tolower(traits[is.na(row)]), symbols)
   # This stops if few match, with each trait standing under its gene's id.
-  match_inputs(ifelse(is.na(row), traits, genes$gene[row]), genes$gene, "names", c("traits", "genes"))
+  match_inputs(
+    ifelse(is.na(row), traits, genes$gene[row]), genes$gene, "names", c("traits", "genes")
+  )
   if (anyNA(row)) {
     note("{sum(is.na(row))} trait{?s} {?is/are} not in {.arg genes}: {some(traits[is.na(row)])}.")
   }
@@ -64,11 +87,9 @@ positions_like_genes <- function(study) {
   if (is.null(study$markers) || all(is.na(study$genes$end))) {
     return(NULL)
   }
-  in_bp <- max(study$genes$end, na.rm = TRUE) > shortest_physical_map
-  if (in_bp == (study$unit == "bp")) {
-    return(study$markers$pos)
-  }
-  if (in_bp && !is.null(study$markers$bp)) {
-    interpolate_along(study$markers, study$markers$bp)
-  }
+  markers <- study$markers
+  # Beside a physical map, small gene positions could be in Mb as well as in cM.
+  pos <- if (all(is.na(markers$bp))) markers$pos else interpolate_along(markers, markers$bp)
+  is_bp <- function(positions) max(positions, na.rm = TRUE) > shortest_physical_map
+  if (is_bp(study$genes$end) == is_bp(pos)) pos
 }

@@ -1,4 +1,4 @@
-chromosome_columns <- c("chr", "chrom", "chromosome")
+chromosome_columns <- c("chr", "chrom", "chromosome", "chromosome_name", "seqnames")
 marker_columns <- c("marker", "snp", "snpid", "name", "id")
 
 # No genetic map is this long, and no chromosome this short in base pairs.

@@ -15,7 +15,9 @@ genotypes_from_cross2 <- function(cross, options) {
   if (length(physical) > 0) {
     # qtl2 keeps physical maps in Mbp.
     bp <- physical * if (max(physical, na.rm = TRUE) > shortest_physical_map) 1 else 1e6
-    genotypes$markers$bp <- interpolate_along(genotypes$markers, unname(bp[genotypes$markers$marker]))
+    genotypes$markers$bp <- interpolate_along(
+      genotypes$markers, unname(bp[genotypes$markers$marker])
+    )
   }
   genotypes
 }
@@ -61,7 +63,9 @@ qtl2_region <- function(probabilities, is_x, attributes) {
     return(new_region(probabilities, class_founders("alleles", labels), is_dosage = TRUE))
   }
   if (is_x && identical(attributes$crosstype, "f2")) {
-    return(new_region(probabilities, two_founders(x_classes$second_share, labels), x_classes$stratum))
+    return(
+      new_region(probabilities, two_founders(x_classes$second_share, labels), x_classes$stratum)
+    )
   }
   male <- is_x & endsWith(labels, "Y")
   new_region(

@@ -5,6 +5,9 @@
 as_trait_table <- function(traits, samples, curves, ids, options) {
   if (inherits(traits, "SummarizedExperiment")) {
     check_installed("SummarizedExperiment", "to read {.arg traits}")
+    if (length(SummarizedExperiment::assays(traits)) == 0) {
+      abort_input("{.arg traits} has no assay.")
+    }
     samples <- samples %||% experiment_samples(traits, options$id)
     traits <- t(as.matrix(SummarizedExperiment::assay(traits)))
   }
@@ -14,7 +17,7 @@ as_trait_table <- function(traits, samples, curves, ids, options) {
   }
   table <- samples_in_rows(split_row_names(table, options$id, "traits"), ids)
   if (!is.null(curves)) {
-    return(traits_from_curves(table, as_frame(curves, "curves")))
+    return(traits_from_curves(table, as_frame(curves, "curves"), options))
   }
   described <- describe_samples(table$names, table$cells, options, "traits")
   list(samples = described$samples, cells = drop_columns(table$cells, described$columns))
@@ -31,16 +34,6 @@ experiment_samples <- function(experiment, id) {
   }
   samples$sample <- colnames(experiment)
   samples
-}
-
-# Turns the table round if its columns, not its rows, have the names of the samples.
-samples_in_rows <- function(table, known) {
-  columns <- as_names(colnames(table$cells))
-  if (length(known) == 0 || mean(table$names %in% known) > 0.5 ||
-        count_known(columns, known) <= count_known(table$names, known)) {
-    return(table)
-  }
-  list(names = columns, cells = t(number_matrix(table$cells, table$names, "traits")))
 }
 
 # The id, condition and time of each row, and the columns that held the last two.
@@ -82,7 +75,7 @@ traits_of_named_samples <- function(table, samples, options) {
   check_unique(table$names, "sample", "traits")
   row <- match_inputs(table$names, names, "samples", c("traits", "samples"))
   if (anyNA(row)) {
-    note("Dropped {sum(is.na(row))} sample{?s} not in {.arg samples}: {some(table$names[is.na(row)])}.")
+    note("Dropped samples that {.arg samples} lacks: {some(table$names[is.na(row)])}.")
   }
   if (!all(seq_along(names) %in% row)) {
     note("{.arg traits} lacks some of {.arg samples}: {some(names[!seq_along(names) %in% row])}.")
@@ -93,8 +86,9 @@ traits_of_named_samples <- function(table, samples, options) {
   )
 }
 
-traits_from_curves <- function(table, curves) {
-  check_unique(table$names, "id", "traits")
+traits_from_curves <- function(table, curves, options) {
+  described <- describe_samples(table$names, table$cells, options["condition"], "traits")
+  table$cells <- drop_columns(table$cells, described$columns)
   known <- as_names(colnames(table$cells))
   check_unique(known, "column", "traits")
   columns <- as_names(required_column(curves, "column", "curves"))
@@ -111,7 +105,9 @@ traits_from_curves <- function(table, curves) {
   cells <- matrix(NA_real_, nrow(values), length(times) * length(traits))
   cells[, match(time, times) + length(times) * (match(trait, traits) - 1)] <- values[, columns]
   list(
-    samples = data.frame(id = table$names, time = rep(times, each = nrow(values))),
+    samples = data.frame(
+      described$samples, time = rep(times, each = nrow(values)), row.names = NULL
+    ),
     cells = matrix(cells, ncol = length(traits), dimnames = list(NULL, traits)),
     clinical = if (length(columns) < ncol(values)) values[, -columns, drop = FALSE]
   )
@@ -134,7 +130,7 @@ arrange_samples <- function(table, ids, replicates) {
   if (any(repeated) && replicates == "error") {
     abort_input(
       "{.arg traits} has more than one row for {some(unique(samples$sample[repeated]))}.",
-      i = "If they differ in time or condition, name that column in {.arg time} or {.arg condition}.",
+      i = "If a column tells them apart, name it in {.arg time} or {.arg condition}.",
       i = "If they are replicates, set {.code replicates = \"mean\"}."
     )
   }

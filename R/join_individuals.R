@@ -8,11 +8,11 @@ join_individuals <- function(genetics, tables, samples, curves, options) {
   traits <- if (!is.null(tables$traits)) {
     as_trait_table(tables$traits, samples, curves, genetics$ids, options)
   }
-  clinical <- lapply(Filter(Negate(is.null), list(tables$clinical, traits$clinical)), function(table) {
-    table <- individual_table(table, options$id, "clinical")
-    number_matrix(table$cells, table$names, "clinical")
-  })
-  covariates <- if (!is.null(tables$covariates)) as_covariate_table(tables$covariates, options$id)
+  clinical <- Filter(Negate(is.null), list(tables$clinical, traits$clinical))
+  clinical <- lapply(clinical, individual_matrix, options$id, "clinical", genetics$ids)
+  covariates <- if (!is.null(tables$covariates)) {
+    as_covariate_table(tables$covariates, options$id, genetics$ids)
+  }
 
   known <- genetics$ids %||% unique(traits$samples$id %||% rownames(clinical[[1]]))
   source <- if (is.null(genetics)) "traits" else "genotypes"
@@ -23,7 +23,9 @@ join_individuals <- function(genetics, tables, samples, curves, options) {
   if (!is.null(traits)) {
     traits$samples$id <- respell(traits$samples$id, "traits")
   }
-  clinical <- lapply(clinical, function(values) `rownames<-`(values, respell(rownames(values), "clinical")))
+  for (part in seq_along(clinical)) {
+    rownames(clinical[[part]]) <- respell(rownames(clinical[[part]]), "clinical")
+  }
   if (!is.null(covariates)) {
     rownames(covariates) <- respell(rownames(covariates), "covariates")
   }
@@ -32,9 +34,12 @@ join_individuals <- function(genetics, tables, samples, curves, options) {
 
   arranged <- if (!is.null(traits)) arrange_samples(traits, ids, options$replicates)
   new_study(
-    ids = ids, cross_type = genetics$pedigree$type, unit = genetics$unit, markers = genetics$markers,
+    ids = ids, cross_type = genetics$pedigree$type, unit = genetics$unit,
+    markers = genetics$markers,
     genotypes = if (!is.null(genetics)) {
-      subset_genotypes(genetics[c("regions", "calls", "pedigree")], match(ids, known), genetics$markers)
+      subset_genotypes(
+        genetics[c("regions", "calls", "pedigree")], match(ids, known), genetics$markers
+      )
     },
     samples = arranged$samples, traits = arranged$traits,
     clinical = join_clinical(clinical, ids, colnames(arranged$traits)),

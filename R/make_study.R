@@ -16,7 +16,7 @@
 #'
 #' @section The X chromosome:
 #' A cross or qtl2 object says which chromosome is the X. For a table of backcross or F2 calls, name
-#' it in `x_chr`, and give `covariates` or `clinical` the columns `sex` (`"f"` and `"m"`, or 0 for
+#' it in `x_chr`, and give `covariates` the columns `sex` (`"f"` and `"m"`, or 0 for
 #' female and 1 for male) and, if both cross directions occur, `pgm` (0 or 1, as in R/qtl). A male's
 #' X is written as either homozygote. A chromosome is never taken for the X because of its name.
 #'
@@ -87,6 +87,7 @@ make_study <- function(genotypes = NULL, traits = NULL, markers = NULL, genes = 
   check_string(condition, optional = TRUE)
   check_string(cross_type, optional = TRUE)
   check_number(step)
+  check_codes(codes)
   options <- list(
     id = id, time = time, condition = condition, codes = codes, x_chr = x_chr, step = step,
     replicates = choose_one(replicates, c("error", "mean")),
@@ -97,7 +98,7 @@ make_study <- function(genotypes = NULL, traits = NULL, markers = NULL, genes = 
     abort_input("Give {.arg samples} or {.arg curves}, not both.")
   }
   tables <- list(traits = traits, clinical = clinical, covariates = covariates)
-  tables <- with_phenotypes(tables, genotypes)
+  tables <- with_phenotypes(tables, phenotypes_of(genotypes, id))
   if (is.null(tables$traits) && is.null(tables$clinical)) {
     abort_input("A study needs {.arg traits} or {.arg clinical} traits.")
   }
@@ -116,33 +117,38 @@ read_study <- function(genotypes = NULL, traits = NULL, markers = NULL, genes = 
   if (length(unknown) > 0) {
     abort_input("Unknown argument: {some(unknown)}.", i = "Name those of {.fn make_study} in full.")
   }
+  id <- arguments[["id"]] %||% "id"
+  check_string(id)
   keys <- c(
-    id = tolower(c(arguments[["id"]] %||% "id")[1]), id = "sample", id = "marker", id = "gene",
+    id = tolower(id), id = "sample", id = "marker", id = "gene",
     tolower(arguments[["condition"]] %||% "condition"), "column", "trait", "symbol", "name",
     chromosome_columns
   )
   # Beside a cross, a name that is no file may be that of a phenotype.
-  columns <- names(phenotypes_of(genotypes))
-  for (arg in c("genotypes", "traits", "markers", "genes", "clinical", "covariates", "samples", "curves")) {
+  columns <- names(phenotypes_of(genotypes, id))
+  for (arg in table_arguments) {
     if (is_string(arguments[[arg]]) && !arguments[[arg]] %in% columns) {
       arguments[[arg]] <- read_table(arguments[[arg]], arg, keys)
     }
   }
   # By name, so that a traceback does not print the tables.
-  eval(as.call(c(quote(make_study), lapply(stats::setNames(nm = names(arguments)), as.name))), arguments)
+  eval(as.call(c(quote(make_study), sapply(names(arguments), as.name))), arguments)
 }
 
-phenotypes_of <- function(genotypes) {
+table_arguments <- c(
+  "genotypes", "traits", "markers", "genes", "clinical", "covariates", "samples", "curves"
+)
+
+phenotypes_of <- function(genotypes, id) {
   if (inherits(genotypes, "cross")) {
-    cross_phenotypes(genotypes)
+    cross_phenotypes(genotypes, id)
   } else if (inherits(genotypes, "cross2")) {
     cross2_phenotypes(genotypes)
   }
 }
 
 # Replaces names of a cross's phenotypes by tables of them.
-with_phenotypes <- function(tables, genotypes) {
-  phenotypes <- phenotypes_of(genotypes)
+with_phenotypes <- function(tables, phenotypes) {
   if (is.null(phenotypes)) {
     return(tables)
   }
@@ -170,7 +176,7 @@ as_genotypes <- function(genotypes, markers, tables, options) {
   if (inherits(genotypes, "calc_genoprob")) {
     return(genotypes_from_qtl2(genotypes, markers, options))
   }
-  genotypes_from_table(genotypes, markers, options, function(ids) table_sexes(tables, ids, options$id))
+  genotypes_from_table(genotypes, markers, tables$covariates, options)
 }
 
 # A cross has a map of its own, to which `markers` can add positions in bp.
@@ -187,29 +193,4 @@ with_physical_map <- function(genetics, markers) {
   row <- match_inputs(genetics$markers$marker, map$marker, "markers", c("genotypes", "markers"))
   genetics$markers$bp <- interpolate_along(genetics$markers, bp[row])
   genetics
-}
-
-table_sexes <- function(tables, ids, id) {
-  for (arg in c("covariates", "clinical")) {
-    table <- if (!is.null(tables[[arg]])) individual_table(tables[[arg]], id, arg)
-    if (length(find_column(table$cells, "sex", arg)) > 0) {
-      row <- match_inputs(ids, table$names, "ids", c("genotypes", arg))
-      return(sexes_in(table$cells[row, , drop = FALSE], ids, arg))
-    }
-  }
-  abort_input("{.arg x_chr} needs a column {.field sex} in {.arg covariates} or {.arg clinical}.")
-}
-
-with_genes <- function(study, genes) {
-  if (is.null(genes)) {
-    return(study)
-  }
-  study$genes <- as_gene_table(genes, colnames(study$traits), study$markers)
-  if (!is.null(study$markers) && !all(is.na(study$genes$end)) && is.null(positions_like_genes(study))) {
-    warn_input(
-      "Genes and markers are not in the same unit, so eQTLs cannot be called cis or trans.",
-      i = "Give gene positions in bp, and a {.field pos} or {.field bp} column of {.arg markers} in bp."
-    )
-  }
-  study
 }

@@ -4,6 +4,12 @@ as_names <- function(x) {
   # as.character(100000) is "1e+05".
   names <- if (is.double(x) && !is.object(x)) sprintf("%.15g", x) else as.character(x)
   names[is.na(x)] <- NA
+  if (!all(validEnc(names))) {
+    abort_input(
+      "The name {some(names[!validEnc(names)])} is not valid text.",
+      i = "Read its file with the right {.arg fileEncoding}."
+    )
+  }
   trimws(names)
 }
 
@@ -88,7 +94,10 @@ sort_chromosomes <- function(labels) {
 resolve_names <- function(x, known, what, arg, key = loose_name) {
   check_selection(x, arg)
   x <- as_names(x)
-  position <- match_names(x, known, key)
+  position <- match(x, known)
+  if (anyNA(position)) {
+    position[is.na(position)] <- match(key(x[is.na(position)]), only_unique(key(known)))
+  }
   if (anyNA(position)) {
     abort_input(
       "{.arg {arg}} names an unknown {what}: {some(unique(x[is.na(position)]))}.",

@@ -20,7 +20,8 @@ peak_effects <- function(scan, peaks, threads) {
     model <- effect_model(region, name == "X", scan$settings$coding, data)
     # In batches of neighbouring markers, to bound the memory of their designs.
     chosen <- which(regions == name)[order(peaks$row[regions == name])]
-    batch_size <- max(64, 2^23 %/% (length(data$individuals) * sum(dim(model$coding), ncol(model$covariates))))
+    design_size <- length(data$individuals) * sum(dim(model$coding), ncol(model$covariates))
+    batch_size <- max(64, 2^23 %/% design_size)
     for (batch in split(chosen, (seq_along(chosen) - 1) %/% batch_size)) {
       data$columns <- columns[batch]
       fitted <- fit_peaks(region, match(peaks$row[batch], rows[[name]]), model, data, execution)
@@ -65,20 +66,46 @@ fit_peaks <- function(region, markers, model, data, execution) {
   designs[, -seq_len(adjusted), ] <- contrasts
   terms <- nrow(data$basis)
   fitted <- cpp_fit_curves(data, designs, index - 1L, FALSE, execution)$coefficients
-  coefficients <- array(fitted[-seq_len(adjusted * terms), ], c(terms, ncol(contrasts), length(index)))
+  coefficients <- array(
+    fitted[-seq_len(adjusted * terms), ], c(terms, ncol(contrasts), length(index))
+  )
   df <- colSums(!is.na(coefficients[1, , , drop = FALSE]), dims = 2)
 
   counts <- colSums(contrasts)[, index, drop = FALSE]
   present <- rbind(nrow(contrasts) - colSums(counts), counts) >= least_class_count
   coefficients[is.na(coefficients)] <- 0
   effect <- numeric(length(index))
+  supported <- well_observed_times(data)
   for (time in seq_len(ncol(data$basis))) {
     means <- rbind(0, colSums(coefficients * data$basis[, time]))
-    difference <- if (model$by_range) column_ranges(means, present) else means[nrow(means), ] * model$span
-    effect <- ifelse(abs(difference) > abs(effect), difference, effect)
+    difference <- if (model$by_range) {
+      column_ranges(means, present)
+    } else {
+      means[nrow(means), ] * model$span
+    }
+    effect <- ifelse(supported[time, ] & abs(difference) > abs(effect), difference, effect)
   }
   ends_present <- model$by_range | nrow(present) == 2 | (present[1, ] & present[nrow(present), ])
   list(effect = ifelse(ends_present & df >= pmax(colSums(present) - 1, 1), effect, NA), df = df)
+}
+
+# Times by traits. Away from the bulk of its data, a polynomial can go anywhere.
+well_observed_times <- function(data) {
+  sampled <- data$rows >= 0
+  time <- data$time_index[sampled] + 1
+  if (!data$on_grid) {
+    central <- stats::quantile(time, c(0.05, 0.95))
+    return(
+      matrix(
+        findInterval(seq_along(data$times), central, TRUE) == 1, length(data$times),
+        length(data$columns)
+      )
+    )
+  }
+  traits <- unique(data$columns)
+  counts <- rowsum(1L - is.na(data$values[data$rows[sampled] + 1, traits + 1, drop = FALSE]), time)
+  most <- counts[cbind(max.col(t(counts), "first"), seq_along(traits))]
+  unname(counts >= rep(most / 4, each = nrow(counts)))[, match(data$columns, traits), drop = FALSE]
 }
 
 column_ranges <- function(values, used) {

@@ -40,8 +40,15 @@ plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = N
   invisible(x)
 }
 
+highest_lods <- function(scan) {
+  weakest_first <- order(scan$peaks$lod)
+  replace(
+    numeric(length(scan$traits)), scan$peaks$trait[weakest_first], scan$peaks$lod[weakest_first]
+  )
+}
+
 plot_profiles <- function(scan, traits, given) {
-  traits <- scanned_traits(scan, traits %||% scan$traits[c(scan$peaks$trait[which.max(scan$peaks$lod)], 1)[1]])
+  traits <- scanned_traits(scan, traits %||% scan$traits[which.max(highest_lods(scan))])
   lods <- scan_lods(scan, traits)
   markers <- scan$study$markers
   axis <- genome_axis(markers$chr, markers$pos)
@@ -49,7 +56,8 @@ plot_profiles <- function(scan, traits, given) {
     stats::quantile(scan$regions[[1]]$maxima[, traits], 0.95)
   }
   open_genome_plot(
-    axis, given, ylim = c(0, max(lods, threshold, 1)), ylab = "LOD", main = if (length(traits) == 1) traits
+    axis, given, ylim = c(0, max(lods, threshold, 1)), ylab = "LOD",
+    main = if (length(traits) == 1) traits
   )
   for (rows in chromosome_rows(markers)) {
     graphics::matlines(
@@ -101,22 +109,29 @@ plot_eqtl_counts <- function(scan, peaks, given) {
   counts <- table(axis$at(markers$chr[rows], (markers$pos[rows] %/% bin + 0.5) * bin))
   open_genome_plot(
     axis, given, ylim = c(0, max(counts, 1)),
-    ylab = paste(if (all(is.na(type))) "eQTLs" else "Trans eQTLs", "per", with_commas(signif(bin, 2)), scan$study$unit)
+    ylab = paste(
+      if (all(is.na(type))) "eQTLs" else "Trans eQTLs", "per", with_commas(signif(bin, 2)),
+      scan$study$unit
+    )
   )
-  graphics::lines(as.numeric(names(counts)), c(counts), type = "h", lwd = 2, lend = 1, col = plot_colours[1])
+  graphics::lines(
+    as.numeric(names(counts)), c(counts), type = "h", lwd = 2, lend = 1, col = plot_colours[1]
+  )
 }
 
 plot_qq <- function(scan, given) {
   maxima <- Reduce(pmax, maxima_by_region(scan, NULL))
-  observed <- numeric(length(scan$traits))
-  weakest_first <- order(scan$peaks$lod)
-  observed[scan$peaks$trait[weakest_first]] <- scan$peaks$lod[weakest_first]
+  observed <- highest_lods(scan)
   expected <- stats::quantile(maxima, stats::ppoints(length(observed)), names = FALSE)
-  plot_against_diagonal(expected, sort(observed), given, "Highest LOD, permuted", "Highest LOD, observed")
+  plot_against_diagonal(
+    expected, sort(observed), given, "Highest LOD, permuted", "Highest LOD, observed"
+  )
 }
 
 plot_neighbours <- function(peaks, given) {
-  plot_against_diagonal(peaks$lod, peaks$neighbour_lod, given, "LOD at the peak", "LOD at the next marker")
+  plot_against_diagonal(
+    peaks$lod, peaks$neighbour_lod, given, "LOD at the peak", "LOD at the next marker"
+  )
 }
 
 plot_against_diagonal <- function(x, y, given, xlab, ylab) {

@@ -5,7 +5,11 @@ plot_colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E
 
 series_colours <- function(series, alpha = 1) {
   count <- length(series)
-  colours <- if (count <= length(plot_colours)) plot_colours else grDevices::hcl.colors(count, "Dark 3")
+  colours <- if (count <= length(plot_colours)) {
+    plot_colours
+  } else {
+    grDevices::hcl.colors(count, "Dark 3")
+  }
   grDevices::adjustcolor(colours[seq_len(count)], alpha)
 }
 

@@ -9,6 +9,17 @@ read_table <- function(path, arg, keys) {
     on.exit(unlink(file))
     decompress(path, file)
   }
+  tryCatch(read_plain_table(file, path, keys), qtlmech_error = function(error) {
+    # fread() takes a line of spaces, or of too few separators, for a short row.
+    lines <- readLines(file, warn = FALSE)
+    tidied <- tempfile()
+    on.exit(unlink(tidied))
+    writeLines(sub("^[[:space:],;]+$", "", lines, useBytes = TRUE), tidied, useBytes = TRUE)
+    read_plain_table(tidied, path, keys)
+  })
+}
+
+read_plain_table <- function(file, path, keys) {
   layout <- table_layout(file, path, keys)
   text_columns <- union(1, which(tolower(layout$names) %in% keys))
   table <- read_rows(file, path, layout, colClasses = list(character = text_columns))
@@ -134,7 +145,11 @@ is_header <- function(cells, width, keys) {
     return(named >= min(width - 1, 2))
   }
   # In a narrow table, a title can have as many words as a header that omits its row names.
-  if (width <= 3) length(cells) == width && (named == width || cells[1] == "") else named > width / 2
+  if (width <= 3) {
+    length(cells) == width && (named == width || cells[1] == "")
+  } else {
+    named > width / 2
+  }
 }
 
 # The one that splits most lines into the same number of fields.

@@ -47,7 +47,9 @@ summary.qtlmech_scan <- function(object, fdr = c(0.01, 0.05, 0.1), ...) {
     )
   }
   if (object$n_perm == 0) {
-    return(do.call(rbind, lapply(c(10, 5, 3), function(lod) count(NA_real_, peaks$lod >= lod, lod))))
+    return(
+      do.call(rbind, lapply(c(10, 5, 3), function(lod) count(NA_real_, peaks$lod >= lod, lod)))
+    )
   }
   q <- peak_q_values(object)
   do.call(rbind, lapply(fdr, function(level) count(level, q <= level)))

@@ -38,7 +38,9 @@ log_p_value <- function(method, lod, df, fit) {
     if (method %in% wilks_methods) {
       wilks_tail(-deviance / fit$observations, fit$dimension, df, fit$observations - fit$null_rank)
     } else {
-      wilks_tail(-deviance / fit$observations, 1, df * fit$dimension, fit$observations - fit$null_rank)
+      wilks_tail(
+        -deviance / fit$observations, 1, df * fit$dimension, fit$observations - fit$null_rank
+      )
     }
   )
 }

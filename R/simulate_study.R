@@ -38,13 +38,9 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   check_number(n_traits, min = 1, whole = TRUE)
   check_number(chr_length)
   check_number(effect)
-  for (share in c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes")) {
-    check_number(get(share), max = 1, arg = share)
-  }
-  if (!is.null(times) && !(is.numeric(times) && all(is.finite(times)) && length(unique(times)) > 1)) {
-    abort_input("{.arg times} must be two or more different numbers, or {.code NULL}.")
-  }
-  times <- sort(unique(times))
+  shares <- mget(c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes"))
+  Map(check_number, shares, max = 1, arg = names(shares))
+  times <- as_simulated_times(times)
   check_genotype_size(n_individuals, 3, n_markers)
   check_size(
     as.double(n_individuals) * max(length(times), 1) * n_traits, "genotype_values", "Trait values",
@@ -60,8 +56,8 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   truth <- simulate_eqtls(genes, markers, linked, cis, hotspot, effect)
   values <- simulate_residuals(n_individuals, n_traits, times, rho, individual)
   colnames(values) <- genes$gene
-  shares <- calls[, truth$marker, drop = FALSE] / if (cross_type == "f2") 2 else 1
-  values[, truth$trait] <- values[, truth$trait] + genetic_values(shares, truth$effect, times)
+  dosages <- calls[, truth$marker, drop = FALSE] / if (cross_type == "f2") 2 else 1
+  values[, truth$trait] <- values[, truth$trait] + genetic_values(dosages, truth$effect, times)
 
   traits <- data.frame(id = rep(rownames(calls), max(length(times), 1)))
   traits$time <- rep(times, each = n_individuals)
@@ -77,7 +73,17 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
 #' @export
 example_study <- function() {
   path <- function(name) system.file("extdata", paste0(name, ".csv"), package = "qtlmech")
-  suppressMessages(read_study(path("genotypes"), path("expression"), path("markers"), path("genes")))
+  suppressMessages(
+    read_study(path("genotypes"), path("expression"), path("markers"), path("genes"))
+  )
+}
+
+as_simulated_times <- function(times) {
+  usable <- is.numeric(times) && all(is.finite(times)) && length(unique(times)) > 1
+  if (!usable && !is.null(times)) {
+    abort_input("{.arg times} must be two or more different numbers, or {.code NULL}.")
+  }
+  sort(unique(times))
 }
 
 numbered <- function(prefix, count) {

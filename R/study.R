@@ -19,11 +19,18 @@ subset.qtlmech_study <- function(x, ids = NULL, traits = NULL, chr = NULL, times
   if (!is.null(chr)) {
     check_genotyped(x)
     chr <- resolve_names(chr, unique(x$markers$chr), "chromosome", "chr", chromosome_key)
-    x$genotypes <- subset_genotypes(x$genotypes, seq_along(x$ids), x$markers, x$markers$chr %in% chr)
+    x$genotypes <- subset_genotypes(
+      x$genotypes, seq_along(x$ids), x$markers, x$markers$chr %in% chr
+    )
     x$markers <- keep_rows(x$markers, x$markers$chr %in% chr)
   }
   x <- keep_samples(x, "time", if (is.numeric(times)) signif(times, 14) else times, "times")
   x <- keep_samples(x, "condition", conditions, "conditions")
+  if (!is.null(x$truth)) {
+    x$truth <- keep_rows(
+      x$truth, x$truth$trait %in% trait_names(x) & x$truth$chr %in% x$markers$chr
+    )
+  }
   ids <- if (is.null(ids)) x$ids else resolve_names(ids, x$ids, "individual", "ids")
   keep_individuals(x, x$ids %in% ids & (x$ids %in% x$samples$id | !is.null(x$clinical)))
 }
@@ -77,6 +84,9 @@ keep_individuals <- function(study, kept) {
     sampled <- study$samples$id %in% study$ids[kept]
     study$traits <- study$traits[sampled, , drop = FALSE]
     study$samples <- keep_rows(study$samples, sampled)
+    if (!any(sampled)) {
+      study[c("traits", "samples")] <- list(NULL)
+    }
   }
   if (!is.null(study$genotypes)) {
     study$genotypes <- subset_genotypes(study$genotypes, which(kept), study$markers)

@@ -4,19 +4,18 @@ missing_tokens <- c("", "NA", "N/A", "NAN", "#N/A", "NULL", "-", ".", "?")
 
 # A data frame without empty rows or columns, or a matrix as it is.
 as_table <- function(x, arg) {
-  if (isS4(x) && inherits(x, c("Matrix", "DataFrame"))) {
-    x <- if (inherits(x, "Matrix")) as.matrix(x) else as.data.frame(x, optional = TRUE)
-  }
-  if (is.character(x) && !is.matrix(x)) {
-    abort_input("{.arg {arg}} must be a table.", i = "To read files, use {.fn read_study}.")
-  }
-  if (!is.data.frame(x) && !is.matrix(x)) {
-    abort_input("{.arg {arg}} must be a data frame or a matrix, not {.cls {class(x)}}.")
+  if (inherits(x, "Matrix")) {
+    x <- as.matrix(x)
   }
   if (is.data.frame(x)) {
-    x <- drop_empty_cells(if (identical(class(x), "data.frame")) x else as.data.frame(x))
+    x <- drop_empty_cells(as.data.frame(x))
+  } else if (!is.matrix(x)) {
+    abort_input(
+      "{.arg {arg}} must be a data frame or a matrix, not {.cls {class(x)}}.",
+      i = if (is.character(x)) "To read files, use {.fn read_study}."
+    )
   }
-  if (nrow(x) == 0 || ncol(x) == 0) {
+  if (any(dim(x) == 0)) {
     abort_input("{.arg {arg}} is empty.")
   }
   x
@@ -95,23 +94,52 @@ required_column <- function(table, candidates, arg) {
 # Splits a table into the names of its rows and the rest. The names are the column called `key`,
 # or else the row names, or else a first column of text.
 split_row_names <- function(table, key, arg) {
+  table <- without_row_numbers(table, key, arg)
   position <- find_column(table, key, arg)
-  if (length(position) == 0 && has_row_names(table)) {
-    return(list(names = as_names(rownames(table)), cells = table))
-  }
-  if (length(position) == 0 && !is.numeric(column_at(table, 1))) {
+  if (length(position) == 0 && !has_row_names(table) && !is.numeric(column_at(table, 1))) {
     position <- 1
   }
-  if (length(position) == 0 && is.data.frame(table) && .row_names_info(table) > 0) {
-    return(list(names = rownames(table), cells = table))
-  }
-  if (length(position) == 0) {
-    abort_input(
-      "{.arg {arg}} has no column {some(key[1])} and no row names.",
-      i = "Rows are matched by name, never by order."
+  if (length(position) > 0) {
+    return(
+      list(names = as_names(column_at(table, position)), cells = drop_columns(table, position))
     )
   }
-  list(names = as_names(column_at(table, position)), cells = drop_columns(table, position))
+  if (!has_row_names(table) && !has_numbers_as_names(table)) {
+    abort_input(
+      "{.arg {arg}} has no column {some(key[1])} and no row names.",
+      i = "Rows are matched by name, never by order. Its columns are {some(colnames(table))}."
+    )
+  }
+  list(names = as_names(rownames(table)), cells = table)
+}
+
+# Numeric row names may be ids, or be left over from subsetting a table that has ids of its own.
+has_numbers_as_names <- function(table) {
+  is.data.frame(table) && .row_names_info(table) > 0 && !could_be_ids(table[[1]])
+}
+
+could_be_ids <- function(column) {
+  length(unique(column)) > 5 && !anyNA(column) && (!is.numeric(column) || all(column %% 1 == 0))
+}
+
+# write.csv() adds a first column of row numbers, which read.csv() calls X.
+without_row_numbers <- function(table, key, arg) {
+  unnamed <- is.data.frame(table) && ncol(table) > 1 && names(table)[1] %in% c("", "X", "V1")
+  numbered <- unnamed && all(grepl("^[0-9]+$", table[[1]]), !duplicated(table[[1]]))
+  if (numbered && any(find_column(table, key, arg) > 1, could_be_ids(table[[2]]))) {
+    return(drop_columns(table, 1))
+  }
+  table
+}
+
+# Turns the table round if its columns, not its rows, have the names of the samples.
+samples_in_rows <- function(table, known, arg = "traits") {
+  columns <- as_names(colnames(table$cells))
+  if (length(known) == 0 || mean(table$names %in% known) > 0.5 ||
+        count_known(columns, known) <= count_known(table$names, known)) {
+    return(table)
+  }
+  list(names = columns, cells = t(number_matrix(table$cells, table$names, arg)))
 }
 
 count_known <- function(names, known) {
@@ -166,11 +194,31 @@ number_matrix <- function(cells, row_names, arg, rows = seq_along(row_names)) {
   }
   if (!is.finite(sum(values, na.rm = TRUE)) && any(is.infinite(values))) {
     at <- which(is.infinite(values), arr.ind = TRUE)[1, ]
-    abort_input(
-      "{describe(rows[at[1]], at[2])} is infinite.",
-      i = "If it is the logarithm of 0, add a small count first, or set it to {.code NA}."
-    )
+    abort_infinite(describe(rows[at[1]], at[2]))
   }
   dimnames(values) <- list(row_names[rows], names)
   values
+}
+
+abort_infinite <- function(place) {
+  abort_input(
+    "{place} is infinite.",
+    i = "If it is the logarithm of 0, add a small count first, or set it to {.code NA}."
+  )
+}
+
+# split_row_names() for a table with one row per individual.
+individual_table <- function(x, id, arg, known) {
+  table <- samples_in_rows(split_row_names(as_table(x, arg), id, arg), known, arg)
+  check_unique(table$names, "id", arg)
+  if (length(colnames(table$cells)) == 0) {
+    abort_input("{.arg {arg}} has no named columns beside its ids.")
+  }
+  check_unique(as_names(colnames(table$cells)), "column name", arg)
+  table
+}
+
+individual_matrix <- function(x, id, arg, known) {
+  table <- individual_table(x, id, arg, known)
+  number_matrix(table$cells, table$names, arg)
 }

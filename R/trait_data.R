@@ -23,7 +23,7 @@ static_data <- function(study, traits) {
     ids <- study$ids
   }
   c(
-    describe_individuals(study, ids, samples, values, traits),
+    describe_individuals(study, ids, values, traits),
     lay_out_samples(match(ids, sort(ids, method = "radix")), numeric(length(ids)), degree = 0)
   )
 }
@@ -53,31 +53,36 @@ temporal_data <- function(study, traits, degree) {
   }
   ids <- sort(unique(points$id), method = "radix")
   c(
-    describe_individuals(study, ids, samples, values, traits),
+    describe_individuals(study, ids, values, traits),
     lay_out_samples(match(points$id, ids), points$time, degree)
   )
 }
 
-describe_individuals <- function(study, ids, samples, values, traits) {
+describe_individuals <- function(study, ids, values, traits) {
   ids <- sort(ids, method = "radix")
   check_individuals(ids)
   individuals <- match(ids, study$ids)
   list(
     values = values, columns = match(traits, colnames(values)) - 1L, individuals = individuals,
-    covariates = c(study$covariates[individuals, , drop = FALSE], between_individuals(samples, ids))
+    covariates = c(
+      study$covariates[individuals, , drop = FALSE], between_individuals(study$samples, ids)
+    )
   )
 }
 
 # A condition or time that differs only between individuals is a covariate.
 between_individuals <- function(samples, ids) {
   first <- match(samples$id, samples$id)
-  lasting <- Filter(function(values) all(values == values[first]), samples[-(1:2)])
+  lasting <- Filter(function(x) all(x == x[first]) && any(x != x[1]), samples[-(1:2)])
+  if (length(lasting) > 0) {
+    note("Adjusting for the {.field {names(lasting)}} of each individual's samples.")
+  }
   lapply(lasting, function(values) {
-    values <- values[match(ids, samples$id)]
+    own <- values[match(ids, samples$id)]
     if (is.numeric(values) && min(table(values)) < fewest_for_mean) {
-      return(replace(values, is.na(values), mean(values, na.rm = TRUE)))
+      return(replace(own, is.na(own), mean(values)))
     }
-    addNA(factor(values), ifany = TRUE)
+    addNA(factor(own), ifany = TRUE)
   })
 }
 
@@ -128,10 +133,12 @@ lay_out_samples <- function(individual, time, degree) {
   if (!on_grid) {
     slot[order(individual, time)] <- sequence(tabulate(individual))
   }
-  check_size(as.double(max(slot)) * individuals, "samples", "Time points of individuals", "Thin them.")
+  check_size(
+    as.double(max(slot)) * individuals, "samples", "Time points of individuals", "Thin them."
+  )
   rows <- matrix(-1L, max(slot), individuals)
   rows[cbind(slot, individual)] <- seq_along(time) - 1L
-  time_index <- if (on_grid) row(rows) else array(point[replace(rows + 1L, rows < 0, NA)], dim(rows))
+  time_index <- if (on_grid) row(rows) else by_slot(point, rows)
   c(
     list(
       rows = rows, times = times, time_index = replace(time_index, is.na(time_index), 1L) - 1L,
@@ -142,6 +149,11 @@ lay_out_samples <- function(individual, time, degree) {
   )
 }
 
+# One value per sample, as slots by individuals.
+by_slot <- function(values, rows) {
+  array(values[replace(rows + 1L, rows < 0, NA)], dim(rows))
+}
+
 describe_gaps <- function(slot_times, on_grid) {
   gaps <- slot_times - slot_times[c(NA, seq_len(nrow(slot_times) - 1)), , drop = FALSE]
   gaps <- gaps / stats::median(gaps, na.rm = TRUE)
@@ -150,7 +162,10 @@ describe_gaps <- function(slot_times, on_grid) {
   gaps[is.na(gaps) | evenly_spaced] <- 1
   gaps <- pmax(gaps, 1e-6)
   gap_lengths <- unique(c(gaps))
-  list(gap_lengths = gap_lengths, gap_index = match(gaps, gap_lengths) - 1L, evenly_spaced = evenly_spaced)
+  list(
+    gap_lengths = gap_lengths, gap_index = match(gaps, gap_lengths) - 1L,
+    evenly_spaced = evenly_spaced
+  )
 }
 
 # Orthogonal polynomials at sorted times, as times by terms. The first term is 1.

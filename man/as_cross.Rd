@@ -10,9 +10,9 @@ as_cross(study)
 \item{study}{A study of a design that R/qtl knows.}
 }
 \value{
-A \code{cross}. Its phenotypes are the traits, clinical traits, covariates and \code{id}, with \code{sex}
-and \code{pgm} if it has an X. Where an individual has several samples, a trait has a column for
-each, named as in \code{trait:condition:time}.
+A \code{cross}. Its phenotypes are the traits, clinical traits, covariates and \code{id}, with
+\code{sex} and \code{pgm} if it has an X. Where an individual has several samples, a trait has a column
+for each, named as in \code{trait:condition:time}.
 }
 \description{
 The cross has the observed calls, without pseudomarkers; dosages and probabilities become their

@@ -43,9 +43,10 @@ A data frame with the strongest eQTL first:
 \item{\code{p_genome}, \code{q}}{The trait's genome-wide p-value, and the lowest false discovery rate at
 which the peak is called. \code{NA} without permutations.}
 \item{\code{ci_lo}, \code{ci_hi}}{The interval: one marker beyond the outermost within \code{drop}.}
-\item{\code{effect}}{The last homozygous class minus the first, in the trait's units (in a backcross,
-the heterozygote minus the homozygote). For a time course, the difference of the fitted
-curves where it is largest. With more than two founders, the range of their means. On the X,
+\item{\code{effect}}{The last homozygous class minus the first, in the trait's units (in a
+backcross, the heterozygote minus the homozygote). For a time course, the difference of the
+fitted curves where it is largest, among the times at which the trait is well observed. With
+more than two founders, the range of their means. On the X,
 from the additive model. \code{NA} if a class is absent.}
 \item{\code{n}}{The number of individuals used.}
 \item{\code{type}}{\code{"cis"}, \code{"trans"}, or \code{NA} if the trait has no position.}

@@ -44,7 +44,7 @@ likeliest class it is. \code{plot()} draws the fit with 95\% intervals over the 
 \description{
 Fits the mean of each genotype class, or for a time course its polynomial curve, at the average
 of the covariates. Curves are fitted by maximum likelihood with AR(1) errors, and their standard
-errors assume that model.
+errors assume that model. A curve is \code{NA} outside the times at which its class was observed.
 }
 \examples{
 study <- example_study()

@@ -113,7 +113,7 @@ ones get the same call, so that its LOD is 0.
 \section{The X chromosome}{
 
 A cross or qtl2 object says which chromosome is the X. For a table of backcross or F2 calls, name
-it in \code{x_chr}, and give \code{covariates} or \code{clinical} the columns \code{sex} (\code{"f"} and \code{"m"}, or 0 for
+it in \code{x_chr}, and give \code{covariates} the columns \code{sex} (\code{"f"} and \code{"m"}, or 0 for
 female and 1 for male) and, if both cross directions occur, \code{pgm} (0 or 1, as in R/qtl). A male's
 X is written as either homozygote. A chromosome is never taken for the X because of its name.
 }

@@ -40,11 +40,12 @@ qtlmech::Genotypes as_genotypes(const Rcpp::List& region) {
 qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
                         const Rcpp::List& region, int contrasts) {
   const auto covariates = field<Rcpp::NumericMatrix>(region, "covariates");
-  qtlmech::Model model{as_method(method),
-                       bindings::as_traits(traits),
-                       {covariates.nrow(), covariates.ncol(), {covariates.begin(), covariates.end()}},
-                       contrasts,
-                       {}};
+  qtlmech::Model model{
+      as_method(method),
+      bindings::as_traits(traits),
+      {covariates.nrow(), covariates.ncol(), {covariates.begin(), covariates.end()}},
+      contrasts,
+      {}};
   if (model.method == Method::kFisher) {
     model.tails = qtlmech::fit_chi_square_tails(contrasts, covariates.nrow(), [](double x, int df) {
       return R::pchisq(x, df, /*lt=*/0, /*lg=*/1);
@@ -93,9 +94,8 @@ Rcpp::List wrap_null_counts(const qtlmech::NullCounts& null_peaks) {
 
 // Faulting in a large matrix page by page can take longer than computing it.
 Rcpp::NumericMatrix large_matrix(int rows, int columns) {
-  Rcpp::NumericMatrix matrix(Rcpp::unwindProtect([=] {
-    return Rf_allocMatrix(REALSXP, rows, columns);
-  }));
+  Rcpp::NumericMatrix matrix(
+      Rcpp::unwindProtect([=] { return Rf_allocMatrix(REALSXP, rows, columns); }));
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t kHugePage = std::size_t{1} << 21;
   void* start = matrix.begin();
@@ -123,8 +123,8 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
                                             static_cast<int>(request.traits.size()));
   request.permuted_maxima = maxima.begin();
 
-  const qtlmech::ScanResult result =
-      qtlmech::run_scan(request, bindings::as_kernels(execution), bindings::as_execution(execution));
+  const qtlmech::ScanResult result = qtlmech::run_scan(request, bindings::as_kernels(execution),
+                                                       bindings::as_execution(execution));
   return Rcpp::List::create(Rcpp::Named("peaks") = wrap_peaks(result.peaks),
                             Rcpp::Named("traits") = wrap_summaries(result.summaries),
                             Rcpp::Named("ranks") = result.marker_ranks,

@@ -49,7 +49,8 @@ inline qtlmech::Execution as_execution(const Rcpp::List& list) {
 }
 
 inline qtlmech::Kernels as_kernels(const Rcpp::List& list) {
-  return qtlmech::kernels_for(qtlmech::supported_instruction_sets().at(field<int>(list, "kernels")));
+  return qtlmech::kernels_for(
+      qtlmech::supported_instruction_sets().at(field<int>(list, "kernels")));
 }
 
 }  // namespace bindings

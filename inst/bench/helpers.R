@@ -20,7 +20,9 @@ seconds_of <- function(job) {
 
 # The median time of each job. Jobs take turns, so that a slow spell of the machine hits all.
 time_jobs <- function(jobs, rounds = 7) {
-  times <- vapply(seq_len(rounds), function(round) vapply(jobs, seconds_of, 0), numeric(length(jobs)))
+  times <- vapply(
+    seq_len(rounds), function(round) vapply(jobs, seconds_of, 0), numeric(length(jobs))
+  )
   stats::setNames(apply(matrix(times, length(jobs)), 1, stats::median), names(jobs))
 }
 
@@ -34,7 +36,9 @@ at_most <- function(job, value, bar) {
 
 report <- function(times, ...) {
   if (length(times) > 0) {
-    print(data.frame(job = names(times), ms = signif(1000 * times, 3)), row.names = FALSE, right = FALSE)
+    print(
+      data.frame(job = names(times), ms = signif(1000 * times, 3)), row.names = FALSE, right = FALSE
+    )
     cat("\n")
   }
   print(rbind(...), row.names = FALSE, right = FALSE)
@@ -44,7 +48,8 @@ report <- function(times, ...) {
 paper_study <- function(times = NULL, n_traits = 5703, n_individuals = 95, n_markers = 2956, ...) {
   set.seed(1)
   simulate_study(
-    n_individuals, n_markers, n_traits, n_chr = 16, chr_length = 570, times = times, effect = 1.5, ...
+    n_individuals, n_markers, n_traits, n_chr = 16, chr_length = 570, times = times, effect = 1.5,
+    ...
   )
 }
 
@@ -58,8 +63,14 @@ rebuild <- function(study, genotypes = dosages_of(study), ...) {
   suppressMessages(make_study(genotypes, study$traits, study$markers, samples = study$samples, ...))
 }
 
-# A data set from the folder in QTLMECH_DATA, or NULL.
-real_study <- function(name, traits = "expression") {
-  paths <- file.path(Sys.getenv("QTLMECH_DATA"), name, paste0(c("genotypes", traits, "markers"), ".csv.gz"))
-  if (all(file.exists(paths))) suppressMessages(read_study(paths[1], paths[2], paths[3]))
+# A data set from the folder in QTLMECH_DATA.
+real_study <- function(name) {
+  files <- paste0(c("genotypes", "expression", "markers", "genes"), ".csv.gz")
+  suppressMessages(do.call(read_study, as.list(file.path(Sys.getenv("QTLMECH_DATA"), name, files))))
+}
+
+# Gives each strain's traits to another, so that no eQTL is real.
+shuffle_strains <- function(study) {
+  study$samples$id <- sample(study$ids)[match(study$samples$id, study$ids)]
+  study
 }

@@ -44,7 +44,10 @@ with(as.list(times), {
     at_least("MatrixEQTL / a permutation", matrix_eqtl / permutation, 50),
     at_least("MatrixEQTL / whole matrix", matrix_eqtl / whole_matrix, 2),
     at_least("MatrixEQTL / whole matrix, dense dosages", matrix_eqtl_dense / dense_matrix, 2),
-    at_least("MatrixEQTL / a permutation, dense dosages", 100 * matrix_eqtl_dense / (dense_with_100 - dense_matrix), 2),
+    at_least(
+      "MatrixEQTL / a permutation, dense dosages",
+      100 * matrix_eqtl_dense / (dense_with_100 - dense_matrix), 2
+    ),
     at_least("scan1() / whole matrix", scan1 / whole_matrix, 2),
     at_least("scan1perm() / ours, a permutation", scan1perm_2 / 2 / permutation, 2),
     at_least("scan1perm() / ours, one trait", scan1perm_one_trait_1000 / one_trait_1000, 2),

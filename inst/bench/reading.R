@@ -4,7 +4,8 @@ source("inst/bench/helpers.R")
 
 write_files <- function(study) {
   tables <- list(
-    data.frame(id = study$ids, dosages_of(study)), data.frame(study$samples[-1], signif(study$traits, 4)),
+    data.frame(id = study$ids, dosages_of(study)),
+    data.frame(study$samples[-1], signif(study$traits, 4)),
     study$markers[1:3], study$genes[c("gene", "chr", "start", "end")]
   )
   lapply(tables, function(table) {

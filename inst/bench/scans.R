@@ -32,7 +32,8 @@ times <- time_jobs(c(
   static = job(scan_eqtl, static),
   static_one_thread = job(scan_eqtl, static, threads = 1),
   static_1000 = job(scan_eqtl, static, n_perm = 1000),
-  Map(job, c(scan_temporal, scan_temporal, scan_eqtl, scan_eqtl), variants) |> setNames(names(variants)),
+  lapply(variants[1:2], job, scan = scan_temporal),
+  lapply(variants[3:4], job, scan = scan_eqtl),
   sapply(comparison_methods, function(method) job(scan_temporal, temporal, method))
 ))
 
@@ -42,11 +43,18 @@ times[["temporal_product"]] <- min(times[["temporal_product"]], 6 * times[["stat
 with(as.list(times), report(
   times,
   at_least("product / default temporal, whole matrix", temporal_product / robust_matrix, 2),
-  at_least("product / default temporal, a permutation", 100 * temporal_product / (robust - robust_matrix), 25),
+  at_least(
+    "product / default temporal, a permutation", 100 * temporal_product / (robust - robust_matrix),
+    25
+  ),
   at_least("product / mptga, whole matrix", temporal_product / mptga_matrix, 1),
   at_least("product / mptga, a permutation", 100 * temporal_product / (mptga - mptga_matrix), 8),
-  at_least("product / static, a permutation", 1000 * static_product / (static_1000 - static_matrix), 20),
-  at_most(paste(names(variants), "/ plain"), times[names(variants)] / c(robust, robust, static, static), 3),
+  at_least(
+    "product / static, a permutation", 1000 * static_product / (static_1000 - static_matrix), 20
+  ),
+  at_most(
+    paste(names(variants), "/ plain"), times[names(variants)] / c(robust, robust, static, static), 3
+  ),
   at_least("one thread / two, temporal", robust_one_thread / robust, 1.7),
   at_least("one thread / two, static", static_one_thread / static, 1.7),
   at_most(paste(comparison_methods, "/ default"), times[comparison_methods] / robust, 10)

@@ -73,7 +73,9 @@ null_scores <- function(data) {
     roots <- lapply(rows, function(own) {
       solve(t(chol(rho^(abs(outer(data$time[own], data$time[own], "-")) / gap))))
     })
-    whiten <- function(x) do.call(rbind, Map(function(root, own) root %*% x[own, , drop = FALSE], roots, rows))
+    whiten <- function(x) {
+      do.call(rbind, Map(function(root, own) root %*% x[own, , drop = FALSE], roots, rows))
+    }
     residuals <- stats::lm.fit(whiten(design), whiten(cbind(data$y)))$residuals
     log_determinant <- -2 * sum(log(unlist(lapply(roots, diag))))
     list(

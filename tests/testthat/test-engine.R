@@ -44,7 +44,9 @@ test_that("with covariates, residuals are permuted and adjusted again", {
       tables$traits$id <- ids[match(tables$traits$id, ids[shuffle])]
       # At each rho that it tries, mptga permutes the residuals of that rho.
       within <- if (method == "mptga") 1e-2 else 1e-4
-      expect_close(unclass(maximum)[1], max(run_scan(toy_study(tables), method)$lod), within, method)
+      expect_close(
+        unclass(maximum)[1], max(run_scan(toy_study(tables), method)$lod), within, method
+      )
     }
   }
 })
@@ -79,7 +81,9 @@ test_that("the number of threads changes nothing, on either back end", {
 test_that("a trait's results do not depend on the traits beside it", {
   study <- toy_study(gappy_tables(traits = 70))
   for (method in all_methods) {
-    all <- lapply(scan_numbers(run_scan(study, method, n_perm = 70)), function(x) x[, c("g9", "g2")])
+    all <- lapply(
+      scan_numbers(run_scan(study, method, n_perm = 70)), function(x) x[, c("g9", "g2")]
+    )
     some <- scan_numbers(run_scan(study, method, n_perm = 70, traits = c("g9", "g2")))
     expect_close(some, all, 2e-3, method)
   }
@@ -96,7 +100,9 @@ test_that("the order of rows and columns in any input changes nothing", {
     if (name == "genotypes") {
       shuffled$genotypes <- shuffled$genotypes[, sample(12)]
     }
-    expect_identical(find_eqtls(run_scan(toy_study(shuffled), "mptga_robust", 20), fdr = 1), expected)
+    expect_identical(
+      find_eqtls(run_scan(toy_study(shuffled), "mptga_robust", 20), fdr = 1), expected
+    )
   }
 })
 
@@ -119,7 +125,9 @@ test_that("allele labels and the units of traits, covariates and time change no 
 test_that("a marker that does not vary, or that covariates explain, has LOD 0 and no effect", {
   tables <- toy_tables(times = 0:4, classes = 3)
   tables$traits$g2[c(3, 96:100)] <- NA
-  tables$covariates <- data.frame(id = rownames(tables$genotypes), g = factor(tables$genotypes[, 9]))
+  tables$covariates <- data.frame(
+    id = rownames(tables$genotypes), g = factor(tables$genotypes[, 9])
+  )
   expected <- run_scan(toy_study(tables), "lm")$lod
   tables$genotypes[, 2] <- 1
   tables$genotypes[, 4] <- c(NA, NA, rep(0, 38))

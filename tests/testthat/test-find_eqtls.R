@@ -40,7 +40,9 @@ test_that("tied markers give one peak at the middle one, inside an interval over
   tables$genotypes[1, c(1, 4, 6)] <- 1 - tables$genotypes[1, 2]
   tables$traits$g1 <- tables$traits$g1 + 10 * tables$genotypes[, 2]
   eqtls <- find_eqtls(run_scan(toy_study(tables), "lm"), lod = 20, drop = 0)
-  expect_equal(as.list(eqtls[c("marker", "ci_lo", "ci_hi")]), list(marker = "m03", ci_lo = 8, ci_hi = 48))
+  expect_equal(
+    as.list(eqtls[c("marker", "ci_lo", "ci_hi")]), list(marker = "m03", ci_lo = 8, ci_hi = 48)
+  )
 })
 
 test_that("the effect is the last class minus the first", {
@@ -61,7 +63,7 @@ test_that("the effect is the last class minus the first", {
 
 test_that("p-values too small for a double stay ordered on the log scale", {
   tables <- toy_tables(n = 400, traits = 2, effect = 0)
-  tables$traits[c("g1", "g2")] <- tables$traits[c("g1", "g2")] + outer(tables$genotypes[, 1], c(50, 500))
+  tables$traits[-1] <- tables$traits[-1] + outer(tables$genotypes[, 1], c(50, 500))
   eqtls <- find_eqtls(run_scan(toy_study(tables), "lm"), lod = 400)
   expect_equal(eqtls$trait, c("g2", "g1"))
   expect_true(all(eqtls$p > 0))
@@ -105,7 +107,8 @@ test_that("no eQTL gives zero rows of the usual columns", {
   scan <- run_scan(example_study(), "mptga_robust", n_perm = 20)
   eqtls <- find_eqtls(scan)
   expect_equal(names(eqtls)[1:13], c(
-    "trait", "chr", "pos", "marker", "lod", "p", "p_genome", "q", "ci_lo", "ci_hi", "effect", "n", "type"
+    "trait", "chr", "pos", "marker", "lod", "p", "p_genome", "q", "ci_lo", "ci_hi", "effect", "n",
+    "type"
   ))
   expect_identical(find_eqtls(scan, lod = 1000, drop = 1), eqtls[0, ])
   flat <- quiet_study(qtl_cross("hyper"), data.frame(id = 1:250, y = 1))
@@ -118,4 +121,27 @@ test_that("thresholds that the scan cannot support are refused", {
   expect_refusal(find_eqtls(scan, alpha = 0.05), "no p-value can reach")
   expect_refusal(find_eqtls(scan, fdr = 5), "from 0 to 1")
   expect_refusal(find_eqtls(toy_study()), "must come from")
+})
+
+test_that("a curve's effect is not read off times at which the trait is barely observed", {
+  tables <- toy_tables(times = 0:4, traits = 1, effect = 3)
+  effect <- function(tables) {
+    find_eqtls(run_scan(toy_study(tables), "mptga_robust"), lod = 0)$effect[1]
+  }
+  expected <- effect(tables)
+  late <- transform(tables$traits[tables$traits$time == 4, ], time = 24)
+  for (extra in list(late[1, ], transform(late, g1 = NA))) {
+    longer <- replace(tables, "traits", list(rbind(tables$traits, extra)))
+    expect_equal(effect(longer), expected, tolerance = 0.1)
+  }
+  curves <- as.data.frame(fit_effects(toy_study(longer), "g1", "m01"))
+  expect_equal(is.na(curves$mean), curves$time == 24)
+})
+
+test_that("small gene positions beside a physical map are not compared with cM", {
+  tables <- toy_tables()
+  tables$markers$bp <- tables$markers$pos * 2e6
+  expect_warning(
+    toy_study(tables, genes = data.frame(gene = "g1", chr = 1, start = 32)), "same unit"
+  )
 })

@@ -2,8 +2,12 @@ test_that("class means and standard errors equal lm()", {
   tables <- toy_tables(classes = 3, missing = 0.1)
   tables$covariates <- toy_covariates(tables)[c("id", "age")]
   fit <- fit_effects(toy_study(tables), "g2", "m03")
-  data <- na.omit(data.frame(y = tables$traits$g2, g = factor(tables$genotypes[, 3]), tables$covariates))
-  expected <- predict(lm(y ~ g + age, data), data.frame(g = levels(data$g), age = mean(data$age)), TRUE)
+  data <- na.omit(
+    data.frame(y = tables$traits$g2, g = factor(tables$genotypes[, 3]), tables$covariates)
+  )
+  expected <- predict(
+    lm(y ~ g + age, data), data.frame(g = levels(data$g), age = mean(data$age)), TRUE
+  )
   expect_equal(as.data.frame(fit), data.frame(
     genotype = c("0", "1", "2"), mean = unname(expected$fit), se = unname(expected$se.fit),
     n = tabulate(data$g)

@@ -4,7 +4,9 @@ with_probabilities <- function(cross, step = 5) {
 
 expect_scanone <- function(cross, trait, covariates = NULL) {
   addcovar <- if (!is.null(covariates)) data.matrix(cross$pheno[covariates])
-  expected <- suppressWarnings(qtl::scanone(cross, pheno.col = trait, method = "hk", addcovar = addcovar))
+  expected <- suppressWarnings(
+    qtl::scanone(cross, pheno.col = trait, method = "hk", addcovar = addcovar)
+  )
   study <- quiet_study(cross, traits = trait, covariates = covariates)
   found <- as_scanone(run_scan(study, "lm"))
   expect_equal(rownames(found), rownames(expected))
@@ -161,4 +163,53 @@ test_that("a table with x_chr equals the cross that it was written from", {
   expect_false(any(build(sexes)$markers$is_x))
   expect_refusal(build(NULL, x_chr = "X"), "needs a column sex")
   expect_refusal(build(transform(sexes, Sex = "F"), x_chr = "X"), "do not fit their sex")
+})
+
+test_that("a dominant marker is not taken for one that does not vary", {
+  withr::local_seed(2)
+  cross <- qtl::sim.cross(
+    qtl::sim.map(100, 6, include.x = FALSE), n.ind = 200, model = c(1, 50, 1, 0)
+  )
+  cross$geno[[1]]$data[cross$geno[[1]]$data > 1] <- 5
+  expected <- qtl::scanone(qtl::calc.genoprob(cross), method = "hk")$lod
+  expect_close(run_scan(quiet_study(cross), "lm")$lod, expected, 0.1)
+})
+
+test_that("a fully typed X of inbred lines or a four-way cross is scanned", {
+  withr::local_seed(1)
+  for (type in c("risib", "4way")) {
+    map <- qtl::sim.map(c(50, 50), 5, sex.sp = type == "4way", eq.spacing = TRUE)
+    cross <- qtl::sim.cross(map, type = type, n.ind = 80)
+    cross$pheno$sex <- NULL
+    calls <- qtl::pull.geno(cross)
+    expected <- apply(
+      calls, 2, function(g) compare_lms(data.frame(y = cross$pheno[[1]], g = factor(g)))
+    )
+    expect_close(run_scan(quiet_study(cross), "lm")$lod, expected["lod", ], 1e-5)
+  }
+})
+
+test_that("id names the phenotype that identifies a cross's individuals", {
+  cross <- subset(qtl_cross("fake.bc"), chr = 2)
+  traits <- data.frame(mouse = 400:1, y = cross$pheno$pheno1)
+  expect_refusal(make_study(cross, traits, id = "mouse"), "no phenotype \"mouse\"")
+  cross$pheno$mouse <- 400:1
+  expect_equal(unname(quiet_study(cross, traits, id = "mouse")$traits[, 1]), cross$pheno$pheno1)
+})
+
+test_that("the males of a backcross table may be written as either homozygote", {
+  withr::local_seed(1)
+  cross <- qtl::sim.cross(qtl::sim.map(c(50, 50), 5), type = "bc", n.ind = 60)
+  cross$pheno$sex <- rep(0:1, 30)
+  codes <- qtl::pull.geno(cross)
+  codes[codes == 2 & cross$pheno$sex == 1 & col(codes) > 5] <- 3
+  calls <- matrix(c("A", "H", "B")[codes], 60, dimnames = list(1:60, colnames(codes)))
+  tables <- lapply(c("phenotype", "sex"), function(name) data.frame(id = 1:60, cross$pheno[name]))
+  study <- quiet_study(
+    calls, tables[[1]], qtl::pull.map(cross), covariates = tables[[2]], x_chr = "X"
+  )
+  expect_equal(study$cross_type, "bc")
+  expect_equal(
+    run_scan(study, "lm")$lod, run_scan(quiet_study(cross, covariates = "sex"), "lm")$lod
+  )
 })

@@ -5,7 +5,8 @@ test_that("a cross2 and its probabilities equal scan1(), X included", {
     map <- qtl2::insert_pseudomarkers(cross$gmap, step = 5)
     probabilities <- qtl2::calc_genoprob(cross, map)
     expected <- qtl2::scan1(probabilities, cross$pheno, Xcovar = qtl2::get_x_covar(cross))
-    for (study in list(quiet_study(cross, step = 5), quiet_study(probabilities, cross$pheno, map))) {
+    studies <- list(quiet_study(cross, step = 5), quiet_study(probabilities, cross$pheno, map))
+    for (study in studies) {
       found <- as_scan1(run_scan(study, "lm"))
       expect_equal(dimnames(found), dimnames(expected))
       expect_close(c(found), c(expected), 1e-5)

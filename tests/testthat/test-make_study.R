@@ -4,8 +4,11 @@ test_that("individuals are matched by name, and one message counts what is dropp
   tables$markers <- rbind(tables$markers[-1, ], data.frame(marker = "untyped", chr = 1, pos = 3))
   messages <- capture_messages(study <- do.call(make_study, tables))
   expect_length(messages, 1)
-  for (fact in c("without genotypes: \"stray{1}\"", "without traits: \"s01\"", "\"S02\" and \"s02\"",
-                 "missing from the map: \"m01\"", "\"untyped\"", "in cM")) {
+  facts <- c(
+    "without genotypes: \"stray{1}\"", "without traits: \"s01\"", "\"S02\" and \"s02\"",
+    "missing from the map: \"m01\"", "\"untyped\"", "in cM"
+  )
+  for (fact in facts) {
     expect_match(messages, fact, fixed = TRUE)
   }
   expect_equal(study$ids, sprintf("s%02d", 2:40))
@@ -27,14 +30,17 @@ test_that("few matching names stop the study, with examples from both sides", {
 
 test_that("repeated names are refused, unless replicates explains them", {
   tables <- toy_tables()
-  twice <- function(name) replace(tables, name, list(rbind(tables[[name]], tables[[name]][3, , drop = FALSE])))
+  twice <- function(name) {
+    replace(tables, name, list(rbind(tables[[name]], tables[[name]][3, , drop = FALSE])))
+  }
   expect_refusal(toy_study(twice("genotypes")), "repeats the id \"s03\"")
   expect_refusal(toy_study(twice("markers")), "repeats the marker \"m03\"")
   expect_refusal(toy_study(twice("traits")), "row for \"s03\".*`time`.*`condition`.*replicates")
   replicated <- twice("traits")
   replicated$traits[41, -1] <- c(NA, 0, 0)
   expect_equal(
-    toy_study(replicated, replicates = "mean")$traits["s03", ], unlist(tables$traits[3, -1]) / c(1, 2, 2)
+    toy_study(replicated, replicates = "mean")$traits["s03", ],
+    unlist(tables$traits[3, -1]) / c(1, 2, 2)
   )
   names(tables$traits)[3] <- "g1"
   expect_refusal(toy_study(tables), "repeats the trait name \"g1\"")
@@ -47,7 +53,7 @@ test_that("usual genotype codes give the same study, and others ask for codes", 
   }
   two <- toy_tables()
   two$genotypes[7] <- NA
-  for (symbols in list(1:2, c(-1, 1), c(0, 2), c("A", "B"), c("BY", "RM"), c("B", "H"), c("F", "T"))) {
+  for (symbols in list(1:2, c(-1, 1), c(0, 2), c("A", "B"), c("BY", "RM"), c("B", "H"))) {
     expect_equal(recoded(two, symbols), unname(two$genotypes) + 1)
   }
   expect_equal(recoded(two, c("RM", "BY"), codes = c(RM = 0, BY = 1)), unname(two$genotypes) + 1)
@@ -55,9 +61,13 @@ test_that("usual genotype codes give the same study, and others ask for codes", 
   for (symbols in list(1:3, c("A", "H", "B"), c("a", "h", "b"), c("AA", "AB", "BB"))) {
     expect_equal(recoded(three, symbols), unname(three$genotypes) + 1)
   }
-  expect_refusal(recoded(three, -1:1), sprintf("ambiguous.*\"-1\" \\(%d\\)", sum(three$genotypes == 0)))
+  expect_refusal(
+    recoded(three, -1:1), sprintf("ambiguous.*\"-1\" \\(%d\\)", sum(three$genotypes == 0))
+  )
   expect_refusal(recoded(three, c("AA", "Aa", "aa")), "ambiguous")
-  expect_equal(recoded(three, -1:1, codes = c("-1" = 0, "0" = 1, "1" = 2)), unname(three$genotypes) + 1)
+  expect_equal(
+    recoded(three, -1:1, codes = c("-1" = 0, "0" = 1, "1" = 2)), unname(three$genotypes) + 1
+  )
   expect_refusal(recoded(three, -1:1, codes = c("-1" = 0, "0" = 1)), "`codes` lacks \"1\"")
   expect_refusal(toy_study(three, cross_type = "bc"), "3 classes")
   expect_equal(c(toy_study(two)$cross_type, toy_study(three)$cross_type), c("dh", "f2"))
@@ -86,7 +96,9 @@ test_that("the map is sorted naturally, and must place every marker", {
   tables$markers$pos[c(2, 5)] <- NA
   expect_refusal(toy_study(tables), "2 markers have no chromosome or no position: \"m02\", \"m05\"")
   expect_refusal(make_study(tables$genotypes, tables$traits), "`markers` is missing")
-  expect_refusal(make_study(tables$genotypes, tables$traits, tables$markers[-2]), "no column \"chr\"")
+  expect_refusal(
+    make_study(tables$genotypes, tables$traits, tables$markers[-2]), "no column \"chr\""
+  )
 })
 
 test_that("matrices, and tables with markers or traits in rows, give the same study", {
@@ -98,7 +110,9 @@ test_that("matrices, and tables with markers or traits in rows, give the same st
   expect_equal(quiet_study(t(tables$genotypes), t(traits), tables$markers), expected)
   expect_equal(quiet_study(in_rows(tables$genotypes), in_rows(traits), tables$markers), expected)
   as_data_table <- data.table::as.data.table(tables$traits)
-  expect_equal(quiet_study(as.data.frame(tables$genotypes), as_data_table, tables$markers), expected)
+  expect_equal(
+    quiet_study(as.data.frame(tables$genotypes), as_data_table, tables$markers), expected
+  )
   expect_refusal(make_study(tables$genotypes, unname(traits), tables$markers), "no row names")
 })
 
@@ -117,7 +131,9 @@ test_that("samples, curves and other column names give the same time course", {
   expect_equal(build(arrays, samples = samples[120:1, ]), expected)
 
   wide <- reshape(tables$traits, direction = "wide", idvar = "id", timevar = "time")
-  curves <- data.frame(column = names(wide)[-1], trait = c("g1", "g2"), time = rep(c(0, 10, 30), each = 2))
+  curves <- data.frame(
+    column = names(wide)[-1], trait = c("g1", "g2"), time = rep(c(0, 10, 30), each = 2)
+  )
   expect_equal(build(wide, curves = curves), expected)
   expect_equal(colnames(build(cbind(wide, weight = 1:40), curves = curves)$clinical), "weight")
 
@@ -145,9 +161,13 @@ test_that("constant and collinear covariates are dropped by name", {
   tables <- toy_tables()
   covariates <- toy_covariates(tables)
   expected <- run_scan(toy_study(tables, covariates = covariates), "lm")
-  covariates[c("`site`", "months", "is a")] <- list("lab", 12 * covariates$age, covariates$batch == "a")
+  covariates[c("`site`", "months", "is a")] <- list(
+    "lab", 12 * covariates$age, covariates$batch == "a"
+  )
   tables$covariates <- covariates
-  expect_message(study <- do.call(make_study, tables), "\"`site`\", \"months\", \"is a\"", fixed = TRUE)
+  expect_message(
+    study <- do.call(make_study, tables), "\"`site`\", \"months\", \"is a\"", fixed = TRUE
+  )
   expect_equal(as.data.frame(run_scan(study, "lm")), as.data.frame(expected))
 })
 
@@ -161,7 +181,9 @@ test_that("a missing covariate drops its individual, and a mistyped one is refus
 })
 
 test_that("gene symbols stand for traits in any case, unless two genes share one", {
-  genes <- data.frame(gene = c("g1", "g2", "g3", "unmeasured"), name = c("Pho4", "dup", "DUP", "Hap1"))
+  genes <- data.frame(
+    gene = c("g1", "g2", "g3", "unmeasured"), name = c("Pho4", "dup", "DUP", "Hap1")
+  )
   study <- toy_study(genes = genes)
   expect_equal(nrow(study$genes), 4)
   scan <- run_scan(study, "lm", traits = c("PHO4", "G2"))
@@ -178,5 +200,41 @@ test_that("input that is no table is refused", {
   expect_refusal(make_study(tables$genotypes, 1:3, tables$markers), "data frame or a matrix")
   expect_refusal(make_study(tables$genotypes, tables$traits[0, ], tables$markers), "is empty")
   expect_refusal(make_study(tables$genotypes * NA, tables$traits, tables$markers), "only missing")
-  expect_refusal(make_study(tables$genotypes * 2.5, tables$traits, tables$markers), "Dosages must lie")
+  expect_refusal(
+    make_study(tables$genotypes * 2.5, tables$traits, tables$markers), "Dosages must lie"
+  )
+})
+
+test_that("row numbers are never taken for ids that stand in another column", {
+  tables <- toy_tables()
+  rownames(tables$genotypes) <- 1:40
+  tables$traits <- data.frame(line = 40:1, tables$traits[-1])[-1, ]
+  expect_refusal(toy_study(tables), "no column \"id\".*\"line\"")
+  tables$traits <- cbind(X = 1:39, tables$traits)
+  expect_equal(toy_study(tables, id = "line")$traits["39", ], unlist(tables$traits[1, -(1:2)]))
+})
+
+test_that("covariates in rows, and curves by condition, are understood", {
+  tables <- toy_tables()
+  age <- toy_covariates(tables)[1:2]
+  in_rows <- data.frame(id = "age", t(data.frame(age, row.names = "id")))
+  expect_equal(toy_study(tables, covariates = in_rows), toy_study(tables, covariates = age))
+  tables$traits <- rbind(
+    cbind(tables$traits, condition = "a"), cbind(tables$traits, condition = "b")
+  )
+  study <- toy_study(
+    tables, curves = data.frame(column = c("g1", "g2", "g3"), trait = "y", time = 1:3)
+  )
+  expect_equal(study$traits["s02:b:3", "y"], tables$traits$g3[2])
+})
+
+test_that("a doubtful reading of the genotypes is reported", {
+  tables <- toy_tables(n = 100)
+  expected <- find_eqtls(run_scan(toy_study(tables), "lm"), lod = 2)$effect
+  tables$genotypes <- tables$genotypes + 1
+  tables$genotypes[1] <- 1.5
+  expect_message(study <- do.call(make_study, tables), "dosages from 1 to 2")
+  expect_equal(find_eqtls(run_scan(study, "lm"), lod = 2)$effect, expected, tolerance = 0.05)
+  tables$genotypes[1:30] <- 0
+  expect_warning(toy_study(tables), "\"0\" is too rare for an F2")
 })

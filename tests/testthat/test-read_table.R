@@ -24,10 +24,16 @@ test_that("files as people save them give the same study", {
     quoted = function(lines) paste0("\"", gsub(",", "\",\"", lines), "\""),
     windows = function(lines) paste0(lines, "\r"),
     byte_order_mark = function(lines) c(paste0("\ufeff", lines[1]), lines[-1]),
-    header_case = function(lines) c(sub("^(\\w+,(chr|time)?)", "\\U\\1", lines[1], perl = TRUE), lines[-1]),
+    header_case = function(lines) {
+      c(sub("^(\\w+,(chr|time)?)", "\\U\\1", lines[1], perl = TRUE), lines[-1])
+    },
     title = function(lines) c("Rapamycin, batch 2", "", lines),
     padded_title = function(lines) c(paste0("Table S1", empty_row(lines)), empty_row(lines), lines),
-    empty_rows = function(lines) c(lines[1:3], "", empty_row(lines), lines[-(1:3)], empty_row(lines), ""),
+    empty_rows = function(lines) {
+      c(lines[1:3], "", empty_row(lines), lines[-(1:3)], empty_row(lines), "")
+    },
+    spaces_only = function(lines) c(lines[1:30], "  ", lines[-(1:30)]),
+    row_numbers = function(lines) paste0(c("", seq_along(lines[-1])), ",", lines),
     empty_column = function(lines) paste0(lines, ","),
     no_corner = function(lines) c(sub("^\\w+", "", lines[1]), lines[-1])
   )

@@ -24,7 +24,9 @@ test_that("241 time points of root angle give the known loci, and mptga equals g
   skip_if_not_installed("nlme")
   study <- subset(study, ids = study$ids[1:30], traits = "angle_rep1")
   marker <- names(which(!is.na(colSums(study$genotypes$calls))))[30]
-  data <- data.frame(study$samples, y = study$traits[, 1], g = study$genotypes$calls[study$samples$id, marker])
+  data <- data.frame(
+    study$samples, y = study$traits[, 1], g = study$genotypes$calls[study$samples$id, marker]
+  )
   expect_close(run_scan(study, "mptga")$lod[marker, ], compare_gls(data)[["lod"]], 1e-4)
 })
 

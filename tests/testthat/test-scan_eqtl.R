@@ -92,10 +92,22 @@ test_that("bad arguments are refused by name", {
   expect_refusal(scan_eqtl(study, keep_lod = "yes"), "`keep_lod` must be")
   expect_refusal(scan_eqtl(study, threads = 0), "`threads` must be")
   expect_refusal(scan_eqtl(quiet_study(traits = toy_tables()$traits)), "no genotypes")
-  expect_refusal(scan_eqtl(subset(toy_study(toy_tables(classes = 3)), sprintf("s%02d", 1:3))), "too few")
+  expect_refusal(
+    scan_eqtl(subset(toy_study(toy_tables(classes = 3)), sprintf("s%02d", 1:3))), "too few"
+  )
 })
 
 test_that("an error points at the user's call", {
   error <- expect_error(scan_eqtl(toy_study(), n_perm = NA), class = "qtlmech_error")
   expect_equal(conditionCall(error)[[1]], quote(scan_eqtl))
+})
+
+test_that("a clinical trait is adjusted alike whatever is scanned with it", {
+  tables <- toy_tables()
+  tables$clinical <- toy_covariates(tables)[1:2]
+  tables$traits$condition <- c("fat", "chow")
+  lods <- lapply(list("age", c("age", "g1")), function(traits) {
+    run_scan(toy_study(tables), "lm", traits = traits)$lod[, "age"]
+  })
+  expect_equal(lods[[1]], lods[[2]])
 })

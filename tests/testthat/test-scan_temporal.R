@@ -57,7 +57,8 @@ test_that("the robust test is manova() on each individual's GLS coefficients", {
   rho <- coef(fit_gls(y ~ poly(time, 3), centred, TRUE)$modelStruct$corStruct, FALSE)
   basis <- cbind(1, poly(even_times, 3))
   weighted <- solve(rho^abs(outer(1:6, 1:6, "-")), basis)
-  coefficients <- tapply(data$y, data[c("id", "time")], c) %*% weighted %*% solve(t(basis) %*% weighted)
+  curves <- tapply(data$y, data[c("id", "time")], c)
+  coefficients <- curves %*% weighted %*% solve(t(basis) %*% weighted)
   expected <- compare_manovas(coefficients, data)[["lod"]]
   expect_close(run_scan(toy_study(tables), "mptga_robust")$lod[4, 1], expected, 1e-5)
 })
@@ -67,7 +68,9 @@ test_that("an absent sample is the same as a missing value, and so is a whole in
   tables$traits$g1[tables$traits$id == "s07"] <- NA
   absent <- replace(tables, "traits", list(na.omit(tables$traits)))
   for (method in temporal_methods) {
-    expect_close(run_scan(toy_study(absent), method)$lod, run_scan(toy_study(tables), method)$lod, 1e-5)
+    expect_close(
+      run_scan(toy_study(absent), method)$lod, run_scan(toy_study(tables), method)$lod, 1e-5
+    )
   }
 })
 
@@ -107,6 +110,10 @@ test_that("data that a method cannot use is refused", {
   expect_refusal(scan_temporal(toy_study()), "0 time points")
   expect_refusal(scan_temporal(toy_study(toy_tables(times = 1:38)), "manova"), "38 time points")
   tables <- toy_tables(times = 1:4)
+  extra <- replace(
+    tables, "traits", list(rbind(tables$traits, transform(tables$traits[1, ], time = 7)))
+  )
+  expect_refusal(scan_temporal(toy_study(extra), "manova"), "The rarest is 7")
   study <- toy_study(tables, clinical = toy_covariates(tables)[1:2])
   expect_refusal(scan_temporal(study, traits = "age"), "\"age\" has no time course")
   expect_refusal(scan_temporal(study, degree = 1.5), "`degree` must be one whole number")

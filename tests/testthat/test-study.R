@@ -73,12 +73,20 @@ test_that("studies, scans and fits print and summarise themselves", {
   scan <- run_scan(study, "mptga_robust", n_perm = 20)
   eqtls <- find_eqtls(scan)
   expect_output(print(scan), paste(nrow(eqtls), "eQTLs in", length(unique(eqtls$trait)), "traits"))
-  expect_equal(unlist(summary(scan, 0.05)[c("lod", "cis")]), c(lod = min(eqtls$lod), cis = sum(eqtls$type == "cis")))
+  expect_equal(
+    unlist(summary(scan, 0.05)[c("lod", "cis")]),
+    c(lod = min(eqtls$lod), cis = sum(eqtls$type == "cis"))
+  )
   expect_equal(summary(run_scan(study, "mptga_robust"))$eqtls[2], sum(eqtls$lod >= 5))
   expect_output(print(fit_effects(study, "sim1", "m001")), "trait +gene001.*rho")
 })
 
 test_that("no export masks one of R, qtl or qtl2", {
-  others <- Filter(function(name) requireNamespace(name, quietly = TRUE), c("base", "stats", "utils", "qtl", "qtl2"))
-  expect_length(intersect(getNamespaceExports("qtlmech"), unlist(lapply(others, getNamespaceExports))), 0)
+  others <- Filter(
+    function(name) requireNamespace(name, quietly = TRUE),
+    c("base", "stats", "utils", "qtl", "qtl2")
+  )
+  expect_length(
+    intersect(getNamespaceExports("qtlmech"), unlist(lapply(others, getNamespaceExports))), 0
+  )
 })

@@ -138,7 +138,8 @@ class Scan {
         spread_to_markers(block.observed_lods(segment), segment, chromosome, profiles);
       }
       for (int lane = 0; lane < traits; ++lane) {
-        result_.peaks[task.traits[lane] * chromosomes + index] = peak_on(chromosome, profiles[lane]);
+        result_.peaks[task.traits[lane] * chromosomes + index] =
+            peak_on(chromosome, profiles[lane]);
       }
     }
     for (int lane = 0; lane < traits; ++lane) {

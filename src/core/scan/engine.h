@@ -19,8 +19,8 @@ struct ScanRequest {
   std::vector<double> drops;      // by the rank of a peak's design
 
   // The caller's buffers.
-  double* lods = nullptr;             // lod_rows x traits; optional
-  std::vector<int> lod_starts;        // the row at which each chromosome starts
+  double* lods = nullptr;       // lod_rows x traits; optional
+  std::vector<int> lod_starts;  // the row at which each chromosome starts
   int lod_rows = 0;
   double* permuted_maxima = nullptr;  // permutations x traits
 };

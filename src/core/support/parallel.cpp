@@ -18,7 +18,9 @@ constexpr std::chrono::milliseconds kMonitorInterval{100};
 class TaskQueue : public RcppParallel::Worker {
  public:
   TaskQueue(int count, int threads, const std::function<void(int, const qtlmech::Worker&)>& task)
-      : count_(count), task_(task), errors_(threads) {}
+      : count_(count), task_(task) {
+    errors_.resize(threads);
+  }
 
   void operator()(std::size_t begin, std::size_t end) override {
     for (std::size_t index = begin; index < end; ++index) drain(static_cast<int>(index));

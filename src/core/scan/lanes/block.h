@@ -58,11 +58,11 @@ class Block final : public TraitBlock {
   template <class T>
   struct Pass {
     Pass(Prepared& prepared, const Model& model, const Worker& worker)
-        : workspace(model, worker), statistic(prepared, workspace), values(kMaxSegmentSteps) {}
+        : values(kMaxSegmentSteps), workspace(model, worker), statistic(prepared, workspace) {}
 
+    Packs<T> values;
     Workspace<T> workspace;
     Statistic<T> statistic;
-    Packs<T> values;
   };
 
   Pack<float> maxima_{};

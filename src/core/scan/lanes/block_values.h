@@ -64,7 +64,8 @@ class BlockValues {
       }
     }
     for (std::size_t time = 0; time < means.size(); ++time) {
-      means[time] *= inverse_above(counts[time], all_lanes<double>(0)) * samples_.shared_times[time];
+      means[time] *=
+          inverse_above(counts[time], all_lanes<double>(0)) * samples_.shared_times[time];
     }
     for (int i = 0; i < samples_.individuals; ++i) {
       for (int slot = 0; slot < samples_.slots; ++slot) {

@@ -129,7 +129,8 @@ class Curves {
 
  private:
   [[nodiscard]] QTLMECH_INLINE const double* basis_at(int i, int slot) const {
-    return &samples_.basis[std::size_t{1} * samples_.times[values_.index(i, slot)] * samples_.terms];
+    return &samples_
+                .basis[std::size_t{1} * samples_.times[values_.index(i, slot)] * samples_.terms];
   }
 
   void set_decays(const Pack<double>& theta) {
@@ -174,8 +175,8 @@ class Curves {
       const Pack<double> innovation = basis[k] - carries_[slot] * carried_basis_[k];
       store(weighted_basis_[k][slot], innovation * precisions_[slot]);
       for (int l = 0; l <= k; ++l) *entry++ += innovation * weighted_basis_[l][slot];
-      store(carried_basis_[k], if_equal(values_.observed(i, slot), 0, carried_basis_[k],
-                                        all_lanes<double>(basis[k])));
+      store(carried_basis_[k],
+            if_equal(values_.observed(i, slot), 0, carried_basis_[k], all_lanes<double>(basis[k])));
     }
   }
 

@@ -239,9 +239,10 @@ class Projection {
         for (int b = 0; b <= a; ++b) {
           Pack<T>* squares = sums[square_column(a, b, entry)];
           const T own = a == b ? root_n : 0;
-          sums_over(segment).excess_product(
-              a, b, scores_.information[entry],
-              [=](int step, const Pack<T>& sum) { store(squares[step], sum + linear[step] * own); });
+          sums_over(segment).excess_product(a, b, scores_.information[entry],
+                                            [=](int step, const Pack<T>& sum) {
+                                              store(squares[step], sum + linear[step] * own);
+                                            });
         }
       }
     }

@@ -1,0 +1,42 @@
+# Power on real data, false calls on shuffled strains, and the coverage of intervals.
+# Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/calibration.R
+source("inst/bench/helpers.R")
+set.seed(1)
+
+rapamycin <- real_study("yeast-rapamycin2011")
+brem <- real_study("yeast-brem2005")
+count_eqtls <- function(scan) nrow(find_eqtls(scan))
+
+cat("eQTLs at 5% FDR, with 1,000 permutations\n")
+print(c(
+  sapply(eval(formals(scan_temporal)$method), function(method) {
+    count_eqtls(scan_temporal(rapamycin, method, n_perm = 1000))
+  }),
+  time_0 = count_eqtls(scan_eqtl(subset(rapamycin, times = 0), n_perm = 1000)),
+  brem = count_eqtls(scan_eqtl(brem, n_perm = 1000))
+))
+
+cat("\nShare of 400 runs on shuffled strains that call anything at 5% FDR\n")
+share_calling <- function(study, scan, ...) {
+  mean(replicate(400, count_eqtls(scan(shuffle_strains(study), keep_lod = FALSE, ...)) > 0))
+}
+print(c(
+  mptga_robust = share_calling(rapamycin, scan_temporal),
+  mptga = share_calling(rapamycin, scan_temporal, method = "mptga"),
+  lm = share_calling(subset(brem, traits = colnames(brem$traits)[1:1000]), scan_eqtl)
+))
+
+cat("\nShare of intervals that cover the simulated eQTL\n")
+coverage <- function(scan, cross_type, effect, times = NULL) {
+  study <- simulate_study(
+    100, 1000, 4000, times = times, cross_type = cross_type, linked = 1, effect = effect
+  )
+  found <- merge(study$truth, find_eqtls(scan(study)), by = c("trait", "chr"))
+  mean(found$ci_lo <= found$pos.x & found$pos.x <= found$ci_hi)
+}
+designs <- expand.grid(cross_type = c("dh", "f2"), effect = c(0.7, 1, 2), stringsAsFactors = FALSE)
+designs$static <- mapply(coverage, c(scan_eqtl), designs$cross_type, designs$effect)
+designs$temporal <- mapply(
+  coverage, c(scan_temporal), designs$cross_type, designs$effect, list(1:6)
+)
+print(designs, digits = 3)
