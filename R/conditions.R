@@ -8,15 +8,18 @@ warn_input <- function(..., env = parent.frame()) {
   cli::cli_warn(c(...), class = "qtlmech_warning", .envir = env)
 }
 
-# The outermost call into the package, which is the one that the user wrote.
+# The outermost call into the package that led here, which is the one that the user wrote.
 user_call <- function() {
-  package <- topenv()
-  for (frame in seq_len(sys.nframe())) {
-    if (identical(environment(sys.function(frame)), package)) {
-      # do.call() puts the whole function where its name would be.
-      return(if (!is.function(sys.call(frame)[[1]])) sys.call(frame))
+  parents <- sys.parents()
+  frame <- sys.nframe()
+  while (frame > 0) {
+    if (identical(environment(sys.function(frame)), topenv())) {
+      call <- sys.call(frame)
     }
+    frame <- min(parents[frame], frame - 1)
   }
+  # do.call() puts the whole function where its name would be.
+  if (!is.function(call[[1]])) call
 }
 
 # Records a fact for the one message of the enclosing with_notes(), if there is one.

@@ -70,3 +70,20 @@ drop_redundant_covariates <- function(covariates) {
   }
   if (!all(redundant)) covariates[!redundant]
 }
+
+# Allele probabilities do not show who is male, but a covariate may.
+permutation_strata <- function(region, is_x, data) {
+  strata <- region$strata[data$individuals]
+  sex <- which(tolower(names(data$covariates)) == "sex")
+  if (is_x && all(strata == "all") && length(sex) > 0) {
+    as_names(data$covariates[[sex[1]]])
+  } else {
+    strata
+  }
+}
+
+# The basis of a region's null model: on the X, it includes sex and cross direction.
+null_covariates <- function(region, is_x, data) {
+  strata <- permutation_strata(region, is_x, data)
+  covariate_basis(c(data$covariates, list(strata)), length(strata))
+}

@@ -3,7 +3,7 @@
 # Above this many LODs (1 GB), the matrix is not kept by default.
 most_lods_by_default <- 2^27
 
-# `settings` has method, coding, temporal and degree: all that is needed to scan again.
+# `settings` has method, coding, temporal, degree and kinship: all that is needed to scan again.
 new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
   check_number(n_perm, whole = TRUE)
   check_flag(keep_lod, optional = TRUE)
@@ -21,15 +21,16 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
     if (is.null(keep_lod) && cells > most_lods_by_default) {
       note("The LOD matrix would exceed 1 GB and is not kept; peaks and intervals are.")
     }
-    run_engine(study, settings, traits, n_perm, keep_lod %||% (cells <= most_lods_by_default),
-               threads = threads)
+    run_engine(
+      study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm
+    )
   })
   warn_about_traits(scan)
   scan
 }
 
-scan_again <- function(scan, traits, keep_lod, drop = NULL, threads = NULL) {
-  run_engine(scan$study, scan$settings, traits, 0, keep_lod, drop, threads)
+scan_again <- function(scan, traits, keep_lod, threads = NULL, ...) {
+  run_engine(scan$study, scan$settings, traits, keep_lod, threads, ...)
 }
 
 # The LOD profiles of some traits, from the scan's matrix or else recomputed.
@@ -53,7 +54,10 @@ trait_data <- function(study, settings, traits) {
   }
 }
 
-run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, threads = NULL) {
+# `shuffles` repeats earlier permutations, and `listed_from` gives each region the LOD from which
+# to list their peaks.
+run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, shuffles = NULL,
+                       drop = NULL, listed_from = NULL) {
   execution <- new_execution(threads, "Scanning")
   if (keep_lod) {
     check_size(
@@ -66,9 +70,14 @@ run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, t
   regions <- Map(engine_region, study$genotypes$regions[names(rows)], rows, MoreArgs = list(
     markers = study$markers, data = data, settings = settings, drop = drop
   ))
-  shuffles <- draw_permutations(length(data$individuals), n_perm)
+  shuffles <- shuffles %||% draw_permutations(length(data$individuals), n_perm)
+  spectra <- kinship_spectra(study, settings$kinship, data$individuals)
   for (name in names(regions)) {
     regions[[name]]$permutations <- within_strata(shuffles, regions[[name]]$strata) - 1L
+    regions[[name]]$listed_from <- listed_from[[name]]
+    regions[[name]] <- c(
+      regions[[name]], spectra_of(spectra, names(regions[[name]]$chromosome_sizes))
+    )
   }
   dimnames <- if (keep_lod) list(study$markers$marker, traits) else list()
   result <- cpp_scan(settings$method, data, regions, dimnames, execution)
@@ -76,9 +85,9 @@ run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, t
   structure(
     list(
       format_version = format_version, method = settings$method, traits = traits,
-      n_perm = as.integer(n_perm), lod = result$lod,
+      n_perm = ncol(shuffles), shuffles = shuffles, lod = result$lod,
       peaks = collect_peaks(results, rows, traits, study$markers),
-      regions = Map(describe_region, results, regions, list(traits)),
+      regions = Map(describe_region, results, regions, rows, list(traits)),
       settings = settings, study = study
     ),
     class = "qtlmech_scan"
@@ -88,7 +97,7 @@ run_engine <- function(study, settings, traits, n_perm, keep_lod, drop = NULL, t
 engine_region <- function(region, rows, markers, data, settings, drop) {
   coding <- coding_matrix(region, settings$coding, data$individuals)
   strata <- permutation_strata(region, markers$is_x[rows[1]], data)
-  covariates <- covariate_basis(c(data$covariates, list(strata)), length(strata))
+  covariates <- null_covariates(region, markers$is_x[rows[1]], data)
   check_testable(settings$method, data, length(strata) - ncol(covariates) - ncol(coding))
   chromosomes <- chromosome_rows(markers[rows, "chr", drop = FALSE])
   df <- 0:ncol(coding) * effect_terms(settings$method, data)
@@ -98,17 +107,6 @@ engine_region <- function(region, rows, markers, data, settings, drop) {
     chromosome_starts = rows[vapply(chromosomes, `[`, 0L, 1)] - 1L,
     drops = if (is.null(drop)) pmax(1.5, stats::qchisq(0.95, df) / (2 * log(10))) else drop + 0 * df
   )
-}
-
-# Allele probabilities do not show who is male, but a covariate may.
-permutation_strata <- function(region, is_x, data) {
-  strata <- region$strata[data$individuals]
-  sex <- which(tolower(names(data$covariates)) == "sex")
-  if (is_x && all(strata == "all") && length(sex) > 0) {
-    as_names(data$covariates[[sex[1]]])
-  } else {
-    strata
-  }
 }
 
 # The parameters of an effect, for each genotype contrast.
@@ -171,11 +169,15 @@ within_strata <- function(shuffles, strata) {
   shuffles
 }
 
-describe_region <- function(result, region, traits) {
+describe_region <- function(result, region, rows, traits) {
   colnames(result$maxima) <- traits
   list(
     contrasts = ncol(region$coding), traits = list2DF(result$traits), maxima = result$maxima,
-    null_peaks = list2DF(result$null_peaks)
+    null_counts = list2DF(result$null_counts), listed_from = result$listed_from,
+    null_peaks = list2DF(list(
+      permutation = result$null_peaks$permutation + 1L, row = rows[result$null_peaks$marker + 1L],
+      lod = result$null_peaks$lod
+    ))
   )
 }
 

@@ -13,7 +13,8 @@
 #' @param lod A LOD threshold. It needs no permutations.
 #' @param drop The fall in LOD that bounds an interval. The default gives at least 95% coverage:
 #'   `qchisq(0.95, df) / (2 * log(10))` for an effect with `df` parameters, but no less than 1.5.
-#' @param hotspots A table of `chr`, `start` and `end`, and optionally the names in `hotspot`.
+#' @param hotspots A table from [find_hotspots()], or your own of `chr`, `start` and `end`, and
+#'   optionally the names in `hotspot`.
 #' @param cis_window An eQTL is cis if its gene lies in its interval or this close to its peak, in
 #'   the unit of the gene positions. The default is 1/500 of the genome.
 #' @inheritParams scan_eqtl
@@ -47,9 +48,7 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   check_scan(scan)
   check_number(drop, optional = TRUE)
   check_number(cis_window, optional = TRUE)
-  if (missing(fdr) && !(is.null(alpha) && is.null(lod))) {
-    fdr <- NULL
-  }
+  fdr <- if (!missing(fdr) || is.null(c(alpha, lod))) fdr
   peaks <- select_peaks(scan, fdr, alpha, lod)
   if (!is.null(drop) && nrow(peaks) > 0) {
     peaks <- with_intervals(scan, peaks, drop, threads)
@@ -66,9 +65,19 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
     perfect_fit = is_perfect_fit(scan, peaks)
   )
   if (!is.null(hotspots)) {
-    eqtls$hotspot <- hotspot_of(eqtls, hotspots, unique(markers$chr))
+    eqtls$hotspot <- hotspot_of(peaks, as_hotspots(hotspots, markers), markers)
+    attr(eqtls, "universe") <- scanned_genes(scan)
   }
   eqtls
+}
+
+# What test_enrichment() needs to know of a scan.
+scanned_genes <- function(scan) {
+  genes <- scan$study$genes
+  row <- match(scan$traits, genes$trait)
+  data.frame(
+    trait = scan$traits, gene = genes$gene[row] %||% NA, symbol = genes$symbol[row] %||% NA
+  )
 }
 
 locate_peaks <- function(scan, peaks) {
@@ -106,7 +115,13 @@ check_thresholds <- function(scan, fdr, alpha, lod) {
   if (nrow(scan$peaks) > 0 && isTRUE(fdr < 1 / (scan$n_perm + 1) / nrow(scan$peaks))) {
     with_notes(note("No peak can reach this {.arg fdr} without more permutations."))
   }
-  if (!is.null(alpha) && alpha < 1 / (scan$n_perm + 1)) {
+  if (!is.null(alpha)) {
+    check_reachable(scan, alpha)
+  }
+}
+
+check_reachable <- function(scan, alpha) {
+  if (alpha < 1 / (scan$n_perm + 1)) {
     abort_input(
       "With {scan$n_perm} permutation{?s}, no p-value can reach {.arg alpha} = {alpha}.",
       i = "Scan again with a larger {.arg n_perm}."
@@ -116,7 +131,7 @@ check_thresholds <- function(scan, fdr, alpha, lod) {
 
 with_intervals <- function(scan, peaks, drop, threads) {
   traits <- unique(peaks$trait)
-  again <- scan_again(scan, scan$traits[traits], keep_lod = FALSE, drop, threads)$peaks
+  again <- scan_again(scan, scan$traits[traits], keep_lod = FALSE, threads, drop = drop)$peaks
   chr <- scan$study$markers$chr
   same <- match(paste(peaks$trait, chr[peaks$row]), paste(traits[again$trait], chr[again$row]))
   peaks[c("first_row", "last_row")] <- again[same, c("first_row", "last_row")]
@@ -141,23 +156,4 @@ cis_or_trans <- function(scan, peaks, window = NULL) {
   # A chromosome that only the map has could be one that only the genes have, under another name.
   unknown <- is.na(gene$start) | (!gene$chr %in% markers$chr & !chr %in% scan$study$genes$chr)
   replace(c("trans", "cis")[(gene$chr == chr & near) + 1], unknown, NA)
-}
-
-hotspot_of <- function(eqtls, hotspots, chromosomes) {
-  if (!is.data.frame(hotspots)) {
-    abort_input("{.arg hotspots} must be a data frame of chr, start and end.")
-  }
-  names <- optional_column(hotspots, "hotspot", "hotspots") %||% seq_len(nrow(hotspots))
-  bound <- function(name) {
-    number_column(required_column(hotspots, name, "hotspots"), name, names, "hotspots")
-  }
-  start <- bound("start")
-  end <- bound("end")
-  chr <- required_column(hotspots, chromosome_columns, "hotspots")
-  found <- rep(NA_integer_, nrow(eqtls))
-  for (row in rev(seq_along(names))) {
-    on_map <- resolve_names(chr[row], chromosomes, "chromosome", "hotspots", chromosome_key)
-    found[which(eqtls$chr == on_map & eqtls$pos >= start[row] & eqtls$pos <= end[row])] <- row
-  }
-  names[found]
 }

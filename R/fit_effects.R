@@ -29,7 +29,7 @@ fit_effects <- function(study, trait, marker, ..., degree = 3, coding = "genotyp
   coding <- choose_one(coding, codings)
   trait <- resolve_traits(trait, trait_names(study), study$genes, "trait")
   marker <- resolve_names(marker, study$markers$marker, "marker", "marker")
-  temporal <- trait %in% colnames(study$traits) && length(unique(study$samples$time)) > 1
+  temporal <- has_time_course(study, trait)
   settings <- list(temporal = temporal, degree = if (temporal) usable_degree(study, degree))
   data <- with_notes(trait_data(study, settings, trait))
 
@@ -68,7 +68,7 @@ fit_effects <- function(study, trait, marker, ..., degree = 3, coding = "genotyp
 # The probabilities of the classes that occur at a marker, and their coding.
 marker_classes <- function(study, marker, coding, individuals, observed) {
   row <- match(marker, study$markers$marker)
-  name <- if (study$markers$is_x[row]) "X" else "A"
+  name <- region_names(study$markers, row)
   region <- study$genotypes$regions[[name]]
   position <- match(row, region_rows(study$markers)[[name]])
   probabilities <- region$probabilities[individuals, , position]

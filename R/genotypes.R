@@ -32,6 +32,10 @@ region_rows <- function(markers) {
   split(seq_len(nrow(markers)), ifelse(markers$is_x, "X", "A"))
 }
 
+region_names <- function(markers, rows) {
+  c("A", "X")[markers$is_x[rows] + 1]
+}
+
 check_genotype_size <- function(individuals, classes, markers) {
   advice <- "Thin the map, or raise {.arg step}, which is in the unit of the map."
   check_size(markers, "markers", "Markers and pseudomarkers", advice)
@@ -144,4 +148,11 @@ coding_matrix <- function(region, coding, individuals) {
     dominant = 1 * (founders[, 2, drop = FALSE] > 0),
     recessive = 1 * (founders[, 2, drop = FALSE] == 1)
   )
+}
+
+# Individuals x contrasts x markers.
+marker_designs <- function(region, markers, individuals, coding) {
+  by_class <- aperm(region$probabilities[individuals, , markers, drop = FALSE], c(1, 3, 2))
+  coded <- matrix(by_class, ncol = nrow(coding)) %*% coding
+  aperm(array(coded, c(length(individuals), length(markers), ncol(coding))), c(1, 3, 2))
 }

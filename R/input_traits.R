@@ -113,6 +113,10 @@ traits_from_curves <- function(table, curves, options) {
   )
 }
 
+sample_names <- function(samples) {
+  do.call(paste, c(lapply(unname(samples), as_names), sep = ":"))
+}
+
 # The study's `samples` and `traits`, for the given individuals in their order.
 arrange_samples <- function(table, ids, replicates) {
   if (length(colnames(table$cells)) == 0) {
@@ -122,7 +126,7 @@ arrange_samples <- function(table, ids, replicates) {
   samples <- table$samples
   keys <- c(list(match(samples$id, ids)), unname(samples[-1]))
   rows <- do.call(order, c(keys, na.last = NA, method = "radix"))
-  names <- do.call(paste, c(lapply(unname(samples), as_names), sep = ":"))
+  names <- sample_names(samples)
   values <- number_matrix(table$cells, names, "traits", rows)
   samples <- cbind(sample = names, samples)[rows, ]
 

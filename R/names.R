@@ -52,12 +52,13 @@ only_unique <- function(x) {
   replace(x, x %in% x[duplicated(x)], NA)
 }
 
-# match_names() between two inputs, which must be about the same things.
-match_inputs <- function(x, table, what, args, key = loose_name) {
+# match_names() between two inputs, which must be about the same things. Unless they are expected
+# to overlap only `in_part`, a quarter of the shorter must match.
+match_inputs <- function(x, table, what, args, key = loose_name, in_part = FALSE) {
   position <- match_names(x, table, key)
   found <- !is.na(position)
   matched <- length(unique(position[found]))
-  if (matched == 0 || matched < min(length(unique(x)), length(table)) / 4) {
+  if (matched == 0 || matched < min(length(unique(x)), length(table)) / if (in_part) 100 else 4) {
     abort_input(
       "Only {matched} of the {what} in {.arg {args[1]}} match those in {.arg {args[2]}}.",
       "*" = "{.arg {args[1]}} has {some(unique(x[!found]), 8)}.",
@@ -91,7 +92,7 @@ sort_chromosomes <- function(labels) {
 }
 
 # The names that a user asked for, as `known` spells them.
-resolve_names <- function(x, known, what, arg, key = loose_name) {
+resolve_names <- function(x, known, what, arg, key = loose_name, distinct = TRUE) {
   check_selection(x, arg)
   x <- as_names(x)
   position <- match(x, known)
@@ -104,7 +105,7 @@ resolve_names <- function(x, known, what, arg, key = loose_name) {
       i = "Known are {some(known)}."
     )
   }
-  known[unique(position)]
+  known[if (distinct) unique(position) else position]
 }
 
 check_selection <- function(x, arg) {
@@ -114,7 +115,7 @@ check_selection <- function(x, arg) {
 }
 
 # As resolve_names(), but a gene's id or symbol also stands for its trait.
-resolve_traits <- function(x, known, genes, arg = "traits") {
+resolve_traits <- function(x, known, genes, arg = "traits", distinct = TRUE) {
   check_selection(x, arg)
   x <- as_names(x)
   for (at in which(is.na(match_names(x, known)))) {
@@ -132,5 +133,5 @@ resolve_traits <- function(x, known, genes, arg = "traits") {
       x[at] <- genes$trait[named]
     }
   }
-  resolve_names(x, known, "trait", arg)
+  resolve_names(x, known, "trait", arg, distinct = distinct)
 }

@@ -37,23 +37,15 @@ peak_effects <- function(scan, peaks, threads) {
 # The effect compares groups: classes or founders, whose shares `groups` takes from the classes.
 effect_model <- function(region, is_x, coding, data) {
   founders <- region$founders
-  strata <- permutation_strata(region, is_x, data)
   scanned <- coding_matrix(region, coding, data$individuals)
   # Homozygotes are rare among many outbred founders, and on the X they go with sex and direction.
   pools_alleles <- is_x || (ncol(founders) > 2 && all(apply(founders, 2, max) == 1))
   used <- if (pools_alleles) coding_matrix(region, "additive", data$individuals) else scanned
   list(
     coding = used, as_scanned = ncol(used) == ncol(scanned), by_range = ncol(founders) > 2,
-    covariates = covariate_basis(c(data$covariates, list(strata)), length(strata)),
+    covariates = null_covariates(region, is_x, data),
     span = diff(range(used[region$class_strata %in% region$strata[data$individuals], ]))
   )
-}
-
-# Individuals x contrasts x markers.
-marker_designs <- function(region, markers, individuals, coding) {
-  by_class <- aperm(region$probabilities[individuals, , markers, drop = FALSE], c(1, 3, 2))
-  coded <- matrix(by_class, ncol = nrow(coding)) %*% coding
-  aperm(array(coded, c(length(individuals), length(markers), ncol(coding))), c(1, 3, 2))
 }
 
 fit_peaks <- function(region, markers, model, data, execution) {

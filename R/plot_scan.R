@@ -7,12 +7,15 @@
 #'     vertical bands.
 #'   * `"profile"`: LOD along the genome. For one trait, a dashed line marks the genome-wide 5%
 #'     threshold of the autosomes.
-#'   * `"hotspots"`: the number of eQTLs, other than cis ones, in each bin of the genome.
+#'   * `"hotspots"`: the number of eQTLs, other than cis ones, in each bin of the genome, with
+#'     the hotspots marked.
 #'   * `"qq"`: the traits' highest LODs against those in the permutations.
 #'   * `"neighbours"`: each eQTL's LOD against that of the marker beside it. Linked markers share
 #'     real signal, so a point far below the diagonal suggests overfitting or a genotyping error.
 #' @param traits For `"profile"`, the traits to draw. By default, the one with the highest LOD.
 #' @param fdr,lod Which eQTLs to draw, as in [find_eqtls()].
+#' @param hotspots The hotspots to mark. By default those of [find_hotspots()], if the scan has
+#'   enough permutations.
 #' @param ... Graphical parameters, such as `main` and `ylim`.
 #' @return `x`, invisibly.
 #' @examples
@@ -22,19 +25,18 @@
 #' plot(scan, type = "profile")
 #' plot(scan, type = "qq")
 #' @export
-plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = NULL, ...) {
+plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = NULL,
+                              hotspots = NULL, ...) {
   check_scan(x)
   mappable <- !is.null(positions_like_genes(x$study)) && (x$n_perm > 0 || !is.null(lod))
   type <- type %||% if (mappable && is.null(traits)) "map" else "profile"
   type <- choose_one(type, c("map", "profile", "hotspots", "qq", "neighbours"))
-  if (missing(fdr) && !is.null(lod)) {
-    fdr <- NULL
-  }
+  fdr <- if (!missing(fdr) || is.null(lod)) fdr
   switch(type,
     profile = plot_profiles(x, traits, list(...)),
     qq = plot_qq(x, list(...)),
     map = plot_eqtl_map(x, select_peaks(x, fdr, lod = lod), list(...)),
-    hotspots = plot_eqtl_counts(x, select_peaks(x, fdr, lod = lod), list(...)),
+    hotspots = plot_hotspots(x, fdr, lod, hotspots, list(...)),
     neighbours = plot_neighbours(select_peaks(x, fdr, lod = lod), list(...))
   )
   invisible(x)
@@ -95,28 +97,35 @@ plot_eqtl_map <- function(scan, peaks, given) {
   top_legend(types, col = series_colours(types), pch = 16)
 }
 
-# 5 cM or 20 kb; for a genome far larger than yeast's, 1/600 of it.
-default_bin <- function(study) {
-  max(if (study$unit == "bp") 20000 else 5, sum(chromosome_lengths(study$markers)) / 600)
-}
-
-plot_eqtl_counts <- function(scan, peaks, given) {
+plot_hotspots <- function(scan, fdr, lod, hotspots, given) {
   markers <- scan$study$markers
-  type <- cis_or_trans(scan, peaks)
-  rows <- peaks$row[!type %in% "cis"]
-  bin <- default_bin(scan$study)
-  axis <- genome_axis(markers$chr, markers$pos)
-  counts <- table(axis$at(markers$chr[rows], (markers$pos[rows] %/% bin + 0.5) * bin))
+  bins <- genome_bins(scan$study)
+  peaks <- trans_peaks(scan, select_peaks(scan, fdr, lod = lod))
+  hotspots <- hotspots %||% if (scan$n_perm >= 19) find_hotspots(scan, fdr, lod = lod)
+  hotspots <- as_hotspots(hotspots %||% bins$table[0, ], markers)
+  counts <- tabulate(bins$of_marker[peaks$row], nrow(bins$table))
+  axis <- genome_axis(rep(bins$table$chr, 2), c(bins$table$start, bins$table$end))
+  at <- axis$at(bins$table$chr, (bins$table$start + bins$table$end) / 2)
+  counted <- if (is.null(positions_like_genes(scan$study))) "eQTLs" else "Trans eQTLs"
   open_genome_plot(
-    axis, given, ylim = c(0, max(counts, 1)),
-    ylab = paste(
-      if (all(is.na(type))) "eQTLs" else "Trans eQTLs", "per", with_commas(signif(bin, 2)),
-      scan$study$unit
+    axis, given, ylim = c(0, 1.08 * max(counts, 1)),
+    ylab = paste(counted, "per", with_commas(signif(bins$width, 2)), scan$study$unit)
+  )
+  draw <- function(shown, colour) {
+    graphics::lines(
+      at[shown], counts[shown], type = "h", lwd = min(6, 1 + 300 / length(at)), lend = 1,
+      col = colour
     )
-  )
-  graphics::lines(
-    as.numeric(names(counts)), c(counts), type = "h", lwd = 2, lend = 1, col = plot_colours[1]
-  )
+  }
+  draw(counts > 0, "grey55")
+  for (row in seq_len(nrow(hotspots))) {
+    own <- unique(bins$of_marker[in_hotspot(markers, hotspots[row, ], seq_len(nrow(markers)))])
+    top <- own[which.max(counts[own])]
+    draw(own, plot_colours[2])
+    if (length(top) > 0) {
+      graphics::text(at[top], counts[top], hotspots$hotspot[row], pos = 3, offset = 0.2, cex = 0.7)
+    }
+  }
 }
 
 plot_qq <- function(scan, given) {

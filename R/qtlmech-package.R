@@ -4,6 +4,9 @@
 #' [scan_temporal()], and list its eQTLs with [find_eqtls()]. [fit_effects()] estimates what one
 #' marker does to one trait, and [as_scanone()] hands results to R/qtl and qtl2.
 #'
+#' [find_hotspots()] finds where eQTLs cluster, [test_enrichment()] what their genes share, and
+#' [find_causal_genes()] and [test_causality()] through which gene a locus acts.
+#'
 #' @section Options:
 #' * `qtlmech.threads`: the default number of threads. Unset, all cores are used. Results do not
 #'   depend on it, and a forked process, as in [parallel::mclapply()], always uses one.
@@ -23,7 +26,9 @@
 #' | individuals x time points | 2 million |
 #' | permutations x traits, and permutations x individuals | 500 million |
 #' | markers x traits, with `keep_lod = TRUE` | 2 billion |
-#' | `degree` of a curve | 20 |
+#' | `degree` of a curve, and `order` of a causality test | 20 |
+#' | individuals, with `kinship` | 10,000 |
+#' | pairs in one causality test | 50 million |
 #'
 #' @keywords internal
 #' @useDynLib qtlmech, .registration = TRUE
@@ -34,7 +39,7 @@
 
 size_limits <- c(
   markers = 2e6, genotype_values = 1e9, samples = 2e6, permuted_values = 5e8, lod_values = 2e9,
-  degree = 20
+  degree = 20, related = 1e4, pairs = 5e7
 )
 
 # Stored in every study, scan and fit, so that later releases can read what was saved.

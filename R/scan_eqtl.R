@@ -12,6 +12,11 @@
 #' an X chromosome it stays within sex and cross direction, which are also in the null model.
 #' [set.seed()] decides the permutations, and the number of threads changes nothing.
 #'
+#' @section Kinship:
+#' With `kinship`, the model is a linear mixed model, as in `qtl2::scan1()`. Each trait's
+#' heritability is fitted by REML without any marker, once per kinship matrix. Permutations shuffle
+#' the decorrelated residuals. The `effect` in [find_eqtls()] remains the least-squares estimate.
+#'
 #' @section Degenerate data:
 #' A marker that does not vary, or that the covariates explain, has LOD 0. So has a constant trait,
 #' with a warning. A perfect fit is capped at a LOD of 6 for each observation, with a warning.
@@ -24,7 +29,9 @@
 #' @param coding How a marker enters the model: `"genotypic"` (a mean per class), `"additive"` (a
 #'   slope per founder allele), or, with two founders, `"dominant"` or `"recessive"` for the second
 #'   allele. With two genotype classes they are all the same.
-#' @param kinship `"none"`: individuals are taken to be equally related.
+#' @param kinship How to allow for relatedness and polygenic background: `"none"`; `"loco"`, with
+#'   kinship from all other chromosomes; `"overall"`, with kinship from all; or a matrix with the
+#'   ids as row names, or a list of one per chromosome, as from `qtl2::calc_kinship()`.
 #' @param n_perm The number of permutations. With 0, eQTLs can be selected by LOD only.
 #' @param keep_lod Whether to keep the markers-by-traits matrix of LODs. By default it is kept up to
 #'   1 GB. Without it, profiles are recomputed when asked for.
@@ -42,10 +49,12 @@
 scan_eqtl <- function(study, method = c("lm", "wilcoxon"), traits = NULL, coding = "genotypic",
                       kinship = "none", n_perm = 100, keep_lod = NULL, threads = NULL) {
   check_genotyped(study)
-  choose_one(kinship, "none")
   settings <- list(
     method = choose_one(method, c("lm", "wilcoxon")), coding = choose_one(coding, codings),
-    temporal = FALSE
+    temporal = FALSE, kinship = as_kinship(kinship, study)
   )
+  if (settings$method != "lm" && !is.null(settings$kinship)) {
+    abort_input("{.arg kinship} needs {.code method = \"lm\"}.")
+  }
   new_scan(study, settings, traits, n_perm, keep_lod, threads)
 }

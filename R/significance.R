@@ -10,7 +10,7 @@ perfect_fit_lod <- 6
 tie_allowance <- 1 - 2e-5
 
 peak_regions <- function(scan, peaks) {
-  c("A", "X")[scan$study$markers$is_x[peaks$row] + 1]
+  region_names(scan$study$markers, peaks$row)
 }
 
 # The n, observations, null_rank, dimension and rho of each peak's trait, in the peak's region.
@@ -80,7 +80,7 @@ peak_q_values <- function(scan) {
   thresholds <- peak_scores(scan, scan$peaks, tie_allowance)[strongest_first]
   null_count <- 0
   for (region in names(scan$regions)) {
-    null <- scan$regions[[region]]$null_peaks
+    null <- scan$regions[[region]]$null_counts
     below <- findInterval(thresholds, cummax(shared_scale(scan, region, null$lod)))
     null_count <- null_count + c(rev(cumsum(rev(null$count))), 0)[below + 1]
   }

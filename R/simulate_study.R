@@ -1,8 +1,10 @@
 #' Simulate a study
 #'
-#' Simulates a cross on an evenly spaced map, and traits of which some have one eQTL. Residuals have
+#' Simulates a cross on an evenly spaced map, and traits of which some have one eQTL, or
+#' pairs of traits with a known causal relation, as in Lin et al. (2018). Residuals have
 #' variance 1. `example_study()` reads a small simulated time course from the package's `extdata`
-#' folder: 80 strains, 200 markers and 100 genes at 6 times, with a hotspot on chromosome 3.
+#' folder: 80 strains, 200 markers and 100 genes at 6 times, with a hotspot on chromosome 3
+#' that `gene050` drives.
 #'
 #' @param n_individuals,n_markers,n_traits,n_chr The size of the study.
 #' @param chr_length The length of each chromosome, in cM.
@@ -17,9 +19,17 @@
 #' @param rho The AR(1) correlation of residuals over the median gap between times.
 #' @param individual The share of residual variance that is a lasting offset of the individual.
 #' @param missing,missing_genotypes The shares of trait values and of calls that are missing.
+#' @param driver Whether the hotspot acts through a gene that has a cis eQTL there.
+#' @param relation For the design of the causality test: one of the models of [test_causality()].
+#'   The traits then come in pairs, each with that relation at a random marker.
+#' @param strength The coefficient of a cause in its effect. In a time course, the effect follows
+#'   the cause's value at the time before.
+#' @param constant Whether genetic effects are the same at all times.
+#' @param shared_trend The size of a curve over time that both traits of a pair follow.
 #'
 #' @return A study. That of `simulate_study()` has the element `truth`: a data frame of `trait`,
-#'   `chr`, `pos`, `marker`, `effect` and `type`, with a row for each eQTL.
+#'   `chr`, `pos`, `marker`, `effect`, `type` and `driver`, with a row for each eQTL. With
+#'   `relation`, it has a row for each pair, with `x`, `y`, `chr`, `marker` and `relation`.
 #' @examples
 #' set.seed(1)
 #' study <- simulate_study(n_traits = 20, times = 0:5)
@@ -30,7 +40,8 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
                            chr_length = 100, times = NULL,
                            cross_type = c("dh", "bc", "haploid", "f2"), linked = 0.5, cis = 0.5,
                            hotspot = 0, effect = 1, rho = 0.5, individual = 0, missing = 0,
-                           missing_genotypes = 0) {
+                           missing_genotypes = 0, driver = FALSE, relation = NULL, strength = 0.5,
+                           constant = FALSE, shared_trend = 0) {
   cross_type <- choose_one(cross_type, c("dh", "bc", "haploid", "f2"))
   check_number(n_individuals, min = 3, whole = TRUE)
   check_number(n_chr, min = 1, whole = TRUE)
@@ -38,6 +49,10 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   check_number(n_traits, min = 1, whole = TRUE)
   check_number(chr_length)
   check_number(effect)
+  check_number(strength)
+  check_number(shared_trend)
+  check_flag(driver)
+  check_flag(constant)
   shares <- mget(c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes"))
   Map(check_number, shares, max = 1, arg = names(shares))
   times <- as_simulated_times(times)
@@ -52,20 +67,23 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   if (cross_type == "f2") {
     calls <- calls + simulate_meioses(n_individuals, markers)
   }
-  genes <- simulate_genes(n_traits, markers)
-  truth <- simulate_eqtls(genes, markers, linked, cis, hotspot, effect)
-  values <- simulate_residuals(n_individuals, n_traits, times, rho, individual)
-  colnames(values) <- genes$gene
-  dosages <- calls[, truth$marker, drop = FALSE] / if (cross_type == "f2") 2 else 1
-  values[, truth$trait] <- values[, truth$trait] + genetic_values(dosages, truth$effect, times)
+  design <- list(
+    dosages = calls / if (cross_type == "f2") 2 else 1, markers = markers, times = times, rho = rho,
+    individual = individual, effect = effect, strength = strength, constant = constant
+  )
+  simulated <- if (is.null(relation)) {
+    simulate_linked_traits(design, n_traits, linked, cis, hotspot, driver)
+  } else {
+    simulate_pairs(design, ceiling(n_traits / 2), choose_one(relation, causal_models), shared_trend)
+  }
 
   traits <- data.frame(id = rep(rownames(calls), max(length(times), 1)))
   traits$time <- rep(times, each = n_individuals)
   study <- suppressMessages(make_study(
-    with_missing(calls, missing_genotypes), cbind(traits, with_missing(values, missing)), markers,
-    genes, cross_type = cross_type, unit = "cM"
+    with_missing(calls, missing_genotypes), cbind(traits, with_missing(simulated$values, missing)),
+    markers, simulated$genes, cross_type = cross_type, unit = "cM"
   ))
-  study$truth <- truth
+  study$truth <- simulated$truth
   study
 }
 
@@ -103,57 +121,6 @@ simulate_meioses <- function(n_individuals, markers) {
   # The first marker is a coin toss, so one running sum can serve all individuals.
   names <- list(markers$marker, numbered("ind", n_individuals))
   t(matrix(cumsum(crossovers) %% 2L, nrow(markers), dimnames = names))
-}
-
-simulate_genes <- function(n_traits, markers) {
-  nearest <- sort(sample.int(nrow(markers), n_traits, replace = TRUE))
-  data.frame(
-    gene = numbered("gene", n_traits), chr = markers$chr[nearest], start = markers$pos[nearest],
-    marker = markers$marker[nearest]
-  )
-}
-
-simulate_eqtls <- function(genes, markers, linked, cis, hotspot, effect) {
-  gene <- sort(sample.int(nrow(genes), round(linked * nrow(genes))))
-  count <- length(gene)
-  is_cis <- stats::runif(count) < cis
-  marker <- sample.int(nrow(markers), count, replace = TRUE)
-  marker[stats::runif(count) < hotspot] <- ceiling(nrow(markers) / 2)
-  marker[is_cis] <- match(genes$marker[gene[is_cis]], markers$marker)
-  data.frame(
-    trait = genes$gene[gene], chr = markers$chr[marker], pos = markers$pos[marker],
-    marker = markers$marker[marker], effect = effect * sample(c(-1, 1), count, replace = TRUE),
-    type = c("trans", "cis")[is_cis + 1]
-  )
-}
-
-# Samples by traits, with all individuals at the first time, then all at the second, and so on.
-simulate_residuals <- function(n_individuals, n_traits, times, rho, individual) {
-  draw <- function() matrix(stats::rnorm(n_individuals * n_traits), n_individuals)
-  if (is.null(times)) {
-    return(draw())
-  }
-  carries <- rho^(diff(times) / stats::median(diff(times)))
-  series <- Reduce(function(last, carry) carry * last + sqrt(1 - carry^2) * draw(), carries, draw(),
-                   accumulate = TRUE)
-  offset <- sqrt(individual) * draw()
-  do.call(rbind, lapply(series, function(noise) sqrt(1 - individual) * noise + offset)) +
-    random_curves(times, n_traits)[rep(seq_along(times), each = n_individuals), , drop = FALSE]
-}
-
-genetic_values <- function(shares, effects, times) {
-  curves <- if (is.null(times)) matrix(1, 1, ncol(shares)) else random_curves(times, ncol(shares))
-  do.call(rbind, lapply(seq_len(nrow(curves)), function(time) {
-    shares * rep(curves[time, ] * effects, each = nrow(shares))
-  }))
-}
-
-# Cubic curves, as times by curves, that reach 1 where they are furthest from 0.
-random_curves <- function(times, count) {
-  basis <- curve_basis(times, min(3, length(times) - 1))
-  curves <- basis %*% matrix(stats::rnorm(ncol(basis) * count), ncol(basis))
-  extreme <- cbind(max.col(t(abs(curves)), "first"), seq_len(count))
-  curves / rep(curves[extreme], each = length(times))
 }
 
 with_missing <- function(values, share) {

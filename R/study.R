@@ -28,7 +28,7 @@ subset.qtlmech_study <- function(x, ids = NULL, traits = NULL, chr = NULL, times
   x <- keep_samples(x, "condition", conditions, "conditions")
   if (!is.null(x$truth)) {
     x$truth <- keep_rows(
-      x$truth, x$truth$trait %in% trait_names(x) & x$truth$chr %in% x$markers$chr
+      x$truth, (x$truth$trait %||% x$truth$y) %in% trait_names(x) & x$truth$chr %in% x$markers$chr
     )
   }
   ids <- if (is.null(ids)) x$ids else resolve_names(ids, x$ids, "individual", "ids")

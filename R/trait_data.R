@@ -8,6 +8,13 @@
 # With fewer samples than this, subtracting a time point's mean would remove much of its signal.
 fewest_for_mean <- 5
 
+has_time_course <- function(study, traits) {
+  samples <- study$samples
+  traits %in% colnames(study$traits) & any(
+    samples$time != samples$time[match(samples$id, samples$id)]
+  )
+}
+
 static_data <- function(study, traits) {
   measured <- intersect(traits, colnames(study$traits))
   samples <- if (length(measured) > 0) study$samples

@@ -28,7 +28,8 @@ set it as well.}
 \item{drop}{The fall in LOD that bounds an interval. The default gives at least 95\% coverage:
 \code{qchisq(0.95, df) / (2 * log(10))} for an effect with \code{df} parameters, but no less than 1.5.}
 
-\item{hotspots}{A table of \code{chr}, \code{start} and \code{end}, and optionally the names in \code{hotspot}.}
+\item{hotspots}{A table from \code{\link[=find_hotspots]{find_hotspots()}}, or your own of \code{chr}, \code{start} and \code{end}, and
+optionally the names in \code{hotspot}.}
 
 \item{cis_window}{An eQTL is cis if its gene lies in its interval or this close to its peak, in
 the unit of the gene positions. The default is 1/500 of the genome.}

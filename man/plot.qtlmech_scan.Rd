@@ -4,7 +4,15 @@
 \alias{plot.qtlmech_scan}
 \title{Plot a scan}
 \usage{
-\method{plot}{qtlmech_scan}(x, type = NULL, traits = NULL, fdr = 0.05, lod = NULL, ...)
+\method{plot}{qtlmech_scan}(
+  x,
+  type = NULL,
+  traits = NULL,
+  fdr = 0.05,
+  lod = NULL,
+  hotspots = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A scan.}
@@ -16,7 +24,8 @@ given, and otherwise \code{"profile"}.
 vertical bands.
 \item \code{"profile"}: LOD along the genome. For one trait, a dashed line marks the genome-wide 5\%
 threshold of the autosomes.
-\item \code{"hotspots"}: the number of eQTLs, other than cis ones, in each bin of the genome.
+\item \code{"hotspots"}: the number of eQTLs, other than cis ones, in each bin of the genome, with
+the hotspots marked.
 \item \code{"qq"}: the traits' highest LODs against those in the permutations.
 \item \code{"neighbours"}: each eQTL's LOD against that of the marker beside it. Linked markers share
 real signal, so a point far below the diagonal suggests overfitting or a genotyping error.
@@ -25,6 +34,9 @@ real signal, so a point far below the diagonal suggests overfitting or a genotyp
 \item{traits}{For \code{"profile"}, the traits to draw. By default, the one with the highest LOD.}
 
 \item{fdr, lod}{Which eQTLs to draw, as in \code{\link[=find_eqtls]{find_eqtls()}}.}
+
+\item{hotspots}{The hotspots to mark. By default those of \code{\link[=find_hotspots]{find_hotspots()}}, if the scan has
+enough permutations.}
 
 \item{...}{Graphical parameters, such as \code{main} and \code{ylim}.}
 }

@@ -10,6 +10,10 @@ Build a study with \code{\link[=read_study]{read_study()}} or \code{\link[=make_
 \code{\link[=scan_temporal]{scan_temporal()}}, and list its eQTLs with \code{\link[=find_eqtls]{find_eqtls()}}. \code{\link[=fit_effects]{fit_effects()}} estimates what one
 marker does to one trait, and \code{\link[=as_scanone]{as_scanone()}} hands results to R/qtl and qtl2.
 }
+\details{
+\code{\link[=find_hotspots]{find_hotspots()}} finds where eQTLs cluster, \code{\link[=test_enrichment]{test_enrichment()}} what their genes share, and
+\code{\link[=find_causal_genes]{find_causal_genes()}} and \code{\link[=test_causality]{test_causality()}} through which gene a locus acts.
+}
 \section{Options}{
 
 \itemize{
@@ -34,7 +38,9 @@ Larger input is refused at once.\tabular{ll}{
    individuals x time points \tab 2 million \cr
    permutations x traits, and permutations x individuals \tab 500 million \cr
    markers x traits, with \code{keep_lod = TRUE} \tab 2 billion \cr
-   \code{degree} of a curve \tab 20 \cr
+   \code{degree} of a curve, and \code{order} of a causality test \tab 20 \cr
+   individuals, with \code{kinship} \tab 10,000 \cr
+   pairs in one causality test \tab 50 million \cr
 }
 }
 

@@ -28,7 +28,9 @@ LOD = chi-square / (2 ln 10).}
 slope per founder allele), or, with two founders, \code{"dominant"} or \code{"recessive"} for the second
 allele. With two genotype classes they are all the same.}
 
-\item{kinship}{\code{"none"}: individuals are taken to be equally related.}
+\item{kinship}{How to allow for relatedness and polygenic background: \code{"none"}; \code{"loco"}, with
+kinship from all other chromosomes; \code{"overall"}, with kinship from all; or a matrix with the
+ids as row names, or a list of one per chromosome, as from \code{qtl2::calc_kinship()}.}
 
 \item{n_perm}{The number of permutations. With 0, eQTLs can be selected by LOD only.}
 
@@ -55,6 +57,13 @@ A permutation relabels whole individuals, in the same way for all traits and tim
 the correlations between them. With covariates, it permutes residuals and adjusts them again. On
 an X chromosome it stays within sex and cross direction, which are also in the null model.
 \code{\link[=set.seed]{set.seed()}} decides the permutations, and the number of threads changes nothing.
+}
+
+\section{Kinship}{
+
+With \code{kinship}, the model is a linear mixed model, as in \code{qtl2::scan1()}. Each trait's
+heritability is fitted by REML without any marker, once per kinship matrix. Permutations shuffle
+the decorrelated residuals. The \code{effect} in \code{\link[=find_eqtls]{find_eqtls()}} remains the least-squares estimate.
 }
 
 \section{Degenerate data}{

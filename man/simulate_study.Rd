@@ -20,7 +20,12 @@ simulate_study(
   rho = 0.5,
   individual = 0,
   missing = 0,
-  missing_genotypes = 0
+  missing_genotypes = 0,
+  driver = FALSE,
+  relation = NULL,
+  strength = 0.5,
+  constant = FALSE,
+  shared_trend = 0
 )
 
 example_study()
@@ -49,15 +54,30 @@ its largest size.}
 \item{individual}{The share of residual variance that is a lasting offset of the individual.}
 
 \item{missing, missing_genotypes}{The shares of trait values and of calls that are missing.}
+
+\item{driver}{Whether the hotspot acts through a gene that has a cis eQTL there.}
+
+\item{relation}{For the design of the causality test: one of the models of \code{\link[=test_causality]{test_causality()}}.
+The traits then come in pairs, each with that relation at a random marker.}
+
+\item{strength}{The coefficient of a cause in its effect. In a time course, the effect follows
+the cause's value at the time before.}
+
+\item{constant}{Whether genetic effects are the same at all times.}
+
+\item{shared_trend}{The size of a curve over time that both traits of a pair follow.}
 }
 \value{
 A study. That of \code{simulate_study()} has the element \code{truth}: a data frame of \code{trait},
-\code{chr}, \code{pos}, \code{marker}, \code{effect} and \code{type}, with a row for each eQTL.
+\code{chr}, \code{pos}, \code{marker}, \code{effect}, \code{type} and \code{driver}, with a row for each eQTL. With
+\code{relation}, it has a row for each pair, with \code{x}, \code{y}, \code{chr}, \code{marker} and \code{relation}.
 }
 \description{
-Simulates a cross on an evenly spaced map, and traits of which some have one eQTL. Residuals have
+Simulates a cross on an evenly spaced map, and traits of which some have one eQTL, or
+pairs of traits with a known causal relation, as in Lin et al. (2018). Residuals have
 variance 1. \code{example_study()} reads a small simulated time course from the package's \code{extdata}
-folder: 80 strains, 200 markers and 100 genes at 6 times, with a hotspot on chromosome 3.
+folder: 80 strains, 200 markers and 100 genes at 6 times, with a hotspot on chromosome 3
+that \code{gene050} drives.
 }
 \examples{
 set.seed(1)

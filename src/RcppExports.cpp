@@ -11,6 +11,19 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_fit_pairs
+Rcpp::NumericMatrix cpp_fit_pairs(const Rcpp::List& traits, const Rcpp::List& settings, const Rcpp::List& pairs, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_fit_pairs(SEXP traitsSEXP, SEXP settingsSEXP, SEXP pairsSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type traits(traitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type pairs(pairsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_pairs(traits, settings, pairs, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_curves
 Rcpp::List cpp_fit_curves(const Rcpp::List& traits, const Rcpp::NumericVector& designs, const std::vector<int>& design_index, bool with_covariance, const Rcpp::List& execution);
 RcppExport SEXP _qtlmech_cpp_fit_curves(SEXP traitsSEXP, SEXP designsSEXP, SEXP design_indexSEXP, SEXP with_covarianceSEXP, SEXP executionSEXP) {
@@ -50,6 +63,7 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_qtlmech_cpp_fit_pairs", (DL_FUNC) &_qtlmech_cpp_fit_pairs, 4},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_scan", (DL_FUNC) &_qtlmech_cpp_scan, 5},
     {"_qtlmech_cpp_count_instruction_sets", (DL_FUNC) &_qtlmech_cpp_count_instruction_sets, 0},

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "bindings.h"
 
 // Fit k takes the k-th trait of `traits` and the slice design_index[k] of `designs`, an array of
@@ -24,13 +22,10 @@ Rcpp::List cpp_fit_curves(const Rcpp::List& traits, const Rcpp::NumericVector& d
                &coefficients(0, k), with_covariance ? &covariances(0, k) : nullptr, &rho[k]};
   }
   const qtlmech::Kernels kernels = bindings::as_kernels(execution);
-  const int lanes = kernels.lanes;
-  qtlmech::for_each_task((count + lanes - 1) / lanes, bindings::as_execution(execution),
-                         [&](int block, const qtlmech::Worker& worker) {
-                           const auto first = fits.begin() + R_xlen_t{block} * lanes;
-                           const auto end = first + std::min(lanes, count - block * lanes);
-                           kernels.fit_curves(data, columns, {first, end}, worker);
-                         });
+  qtlmech::for_each_block(fits, kernels.lanes, bindings::as_execution(execution),
+                          [&](const auto& block, const qtlmech::Worker& worker) {
+                            kernels.fit_curves(data, columns, block, worker);
+                          });
   return Rcpp::List::create(Rcpp::Named("coefficients") = coefficients,
                             Rcpp::Named("covariances") = covariances, Rcpp::Named("rho") = rho);
 }

@@ -1,16 +1,14 @@
-#include <cstdint>
 #include <map>
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 #include "bindings.h"
 #include "core/scan/engine.h"
+#include "core/support/members.h"
 
 namespace {
 
 using bindings::field;
+using bindings::large_matrix;
+using qtlmech::members;
 using qtlmech::Method;
 
 Method as_method(const std::string& name) {
@@ -37,74 +35,63 @@ qtlmech::Genotypes as_genotypes(const Rcpp::List& region) {
           field<std::vector<int>>(region, "chromosome_sizes")};
 }
 
+qtlmech::Kinship as_kinship(const Rcpp::List& region) {
+  qtlmech::Kinship kinship{{}, field<std::vector<int>>(region, "spectrum_of_chromosome")};
+  for (const Rcpp::List spectrum : field<Rcpp::List>(region, "spectra")) {
+    kinship.spectra.push_back(
+        {bindings::doubles_in(spectrum, "values"), bindings::doubles_in(spectrum, "vectors")});
+  }
+  return kinship;
+}
+
 qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
                         const Rcpp::List& region, int contrasts) {
-  const auto covariates = field<Rcpp::NumericMatrix>(region, "covariates");
   qtlmech::Model model{
-      as_method(method),
-      bindings::as_traits(traits),
-      {covariates.nrow(), covariates.ncol(), {covariates.begin(), covariates.end()}},
-      contrasts,
-      {}};
+      as_method(method), bindings::as_traits(traits), bindings::as_covariates(region),
+      contrasts,         as_kinship(region),          {}};
   if (model.method == Method::kFisher) {
-    model.tails = qtlmech::fit_chi_square_tails(contrasts, covariates.nrow(), [](double x, int df) {
-      return R::pchisq(x, df, /*lt=*/0, /*lg=*/1);
-    });
+    model.tails = qtlmech::fit_chi_square_tails(
+        contrasts, model.covariates.individuals,
+        [](double x, int df) { return R::pchisq(x, df, /*lt=*/0, /*lg=*/1); });
   }
   return model;
 }
 
-template <class Item, class Member>
-auto column_of(const std::vector<Item>& items, Member Item::*member) {
-  Rcpp::Vector<Rcpp::traits::r_sexptype_traits<Member>::rtype> values(Rcpp::no_init(items.size()));
-  std::transform(items.begin(), items.end(), values.begin(),
-                 [member](const Item& item) { return item.*member; });
-  return values;
-}
-
 Rcpp::List wrap_peaks(const std::vector<qtlmech::Peak>& peaks) {
   using qtlmech::Peak;
-  return Rcpp::List::create(Rcpp::Named("lod") = column_of(peaks, &Peak::lod),
-                            Rcpp::Named("neighbour_lod") = column_of(peaks, &Peak::neighbour_lod),
-                            Rcpp::Named("marker") = column_of(peaks, &Peak::marker),
-                            Rcpp::Named("start") = column_of(peaks, &Peak::interval_start),
-                            Rcpp::Named("end") = column_of(peaks, &Peak::interval_end));
+  return Rcpp::List::create(Rcpp::Named("lod") = members(peaks, &Peak::lod),
+                            Rcpp::Named("neighbour_lod") = members(peaks, &Peak::neighbour_lod),
+                            Rcpp::Named("marker") = members(peaks, &Peak::marker),
+                            Rcpp::Named("start") = members(peaks, &Peak::interval_start),
+                            Rcpp::Named("end") = members(peaks, &Peak::interval_end));
 }
 
 Rcpp::List wrap_summaries(const std::vector<qtlmech::TraitSummary>& summaries) {
   using qtlmech::TraitSummary;
   return Rcpp::List::create(
-      Rcpp::Named("n") = column_of(summaries, &TraitSummary::individuals),
-      Rcpp::Named("observations") = column_of(summaries, &TraitSummary::observations),
-      Rcpp::Named("null_rank") = column_of(summaries, &TraitSummary::null_rank),
-      Rcpp::Named("dimension") = column_of(summaries, &TraitSummary::dimension),
-      Rcpp::Named("rho") = column_of(summaries, &TraitSummary::rho));
+      Rcpp::Named("n") = members(summaries, &TraitSummary::individuals),
+      Rcpp::Named("observations") = members(summaries, &TraitSummary::observations),
+      Rcpp::Named("null_rank") = members(summaries, &TraitSummary::null_rank),
+      Rcpp::Named("dimension") = members(summaries, &TraitSummary::dimension),
+      Rcpp::Named("rho") = members(summaries, &TraitSummary::rho));
 }
 
-Rcpp::List wrap_null_counts(const qtlmech::NullCounts& null_peaks) {
+Rcpp::List wrap_null_counts(const qtlmech::NullCounts& null_counts) {
   std::vector<double> edges;
   std::vector<double> counts;
   for (int bin = 0; bin < qtlmech::NullCounts::kBins; ++bin) {
-    if (null_peaks.count(bin) == 0) continue;
+    if (null_counts.count(bin) == 0) continue;
     edges.push_back(qtlmech::NullCounts::upper_edge(bin));
-    counts.push_back(static_cast<double>(null_peaks.count(bin)));
+    counts.push_back(static_cast<double>(null_counts.count(bin)));
   }
   return Rcpp::List::create(Rcpp::Named("lod") = edges, Rcpp::Named("count") = counts);
 }
 
-// Faulting in a large matrix page by page can take longer than computing it.
-Rcpp::NumericMatrix large_matrix(int rows, int columns) {
-  Rcpp::NumericMatrix matrix(
-      Rcpp::unwindProtect([=] { return Rf_allocMatrix(REALSXP, rows, columns); }));
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = std::size_t{1} << 21;
-  void* start = matrix.begin();
-  std::size_t bytes = matrix.size() * sizeof(double);
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-  return matrix;
+Rcpp::List wrap_null_peaks(const std::vector<qtlmech::NullPeak>& peaks) {
+  using qtlmech::NullPeak;
+  return Rcpp::List::create(Rcpp::Named("permutation") = members(peaks, &NullPeak::permutation),
+                            Rcpp::Named("marker") = members(peaks, &NullPeak::marker),
+                            Rcpp::Named("lod") = members(peaks, &NullPeak::lod));
 }
 
 Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
@@ -116,6 +103,8 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
   request.traits = field<std::vector<int>>(traits, "columns");
   request.permutations = field<std::vector<int>>(region, "permutations");
   request.drops = field<std::vector<double>>(region, "drops");
+  if (region.containsElementNamed("listed_from"))
+    request.listed_from = field<float>(region, "listed_from");
   request.lods = lods.size() > 0 ? lods.begin() : nullptr;
   request.lod_starts = field<std::vector<int>>(region, "chromosome_starts");
   request.lod_rows = lods.nrow();
@@ -129,7 +118,9 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
                             Rcpp::Named("traits") = wrap_summaries(result.summaries),
                             Rcpp::Named("ranks") = result.marker_ranks,
                             Rcpp::Named("maxima") = maxima,
-                            Rcpp::Named("null_peaks") = wrap_null_counts(result.null_peaks));
+                            Rcpp::Named("null_counts") = wrap_null_counts(result.null_counts),
+                            Rcpp::Named("null_peaks") = wrap_null_peaks(result.null_peaks),
+                            Rcpp::Named("listed_from") = result.listed_from);
 }
 
 }  // namespace

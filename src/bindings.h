@@ -1,12 +1,17 @@
 // Conversions that several bindings share. The lists come from R/engine.R, with indices from 0.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 #include <Rcpp.h>
 
-#include "core/scan/kernels.h"
+#include "core/kernels/kernels.h"
 #include "core/scan/traits.h"
 #include "core/support/parallel.h"
 
@@ -51,6 +56,26 @@ inline qtlmech::Execution as_execution(const Rcpp::List& list) {
 inline qtlmech::Kernels as_kernels(const Rcpp::List& list) {
   return qtlmech::kernels_for(
       qtlmech::supported_instruction_sets().at(field<int>(list, "kernels")));
+}
+
+inline qtlmech::Covariates as_covariates(const Rcpp::List& list) {
+  const auto covariates = field<Rcpp::NumericMatrix>(list, "covariates");
+  return {covariates.nrow(), covariates.ncol(), {covariates.begin(), covariates.end()}};
+}
+
+// Faulting in a large matrix page by page can take longer than computing it.
+inline Rcpp::NumericMatrix large_matrix(int rows, int columns) {
+  Rcpp::NumericMatrix matrix(
+      Rcpp::unwindProtect([=] { return Rf_allocMatrix(REALSXP, rows, columns); }));
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{1} << 21;
+  void* start = matrix.begin();
+  std::size_t bytes = matrix.size() * sizeof(double);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+  return matrix;
 }
 
 }  // namespace bindings

@@ -4,8 +4,8 @@ library(qtlmech)
 set.seed(2018)
 study <- simulate_study(
   n_individuals = 80, n_markers = 200, n_traits = 100, times = seq(0, 50, by = 10),
-  cross_type = "haploid", linked = 0.7, cis = 0.45, hotspot = 0.6, effect = 1.6, individual = 0.3,
-  missing = 0.005, missing_genotypes = 0.005
+  cross_type = "haploid", linked = 0.7, cis = 0.45, hotspot = 0.6, effect = 2.2, individual = 0.3,
+  missing = 0.005, missing_genotypes = 0.005, driver = TRUE, strength = 1.2
 )
 bp_per_cm <- 3000
 in_bp <- function(cm) round(cm * bp_per_cm) + 1000

@@ -18,7 +18,7 @@ print(c(
 
 cat("\nShare of 400 runs on shuffled strains that call anything at 5% FDR\n")
 share_calling <- function(study, scan, ...) {
-  mean(replicate(400, count_eqtls(scan(shuffle_strains(study), keep_lod = FALSE, ...)) > 0))
+  mean(vapply(1:400, function(run) count_eqtls(scan(shuffle_strains(study), ...)) > 0, NA))
 }
 print(c(
   mptga_robust = share_calling(rapamycin, scan_temporal),

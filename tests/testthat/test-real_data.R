@@ -46,3 +46,18 @@ test_that("the mouse F2 runs with its missing values, and maps HDL", {
   expect_gt(count_eqtls(study, "lm"), 89)
   expect_locus(find_eqtls(run_scan(study, "lm", 100, traits = "HDL_Chol")), "HDL_Chol", "1", 62.5)
 })
+
+test_that("the yeast cross has its known hotspots, large and small", {
+  study <- real_study("yeast-brem2005", genes = "genes")
+  hotspots <- find_hotspots(run_scan(study, "lm", n_perm = 1000, keep_lod = FALSE))
+  # Six from the data's source, then three small ones from Table 1 of Ye et al. (2009).
+  known <- data.frame(
+    chr = c(14, 2, 15, 3, 12, 8, 12, 13, 15),
+    kb = c(450, 557, 170, 91, 650, 110, 1050, 50, 570)
+  )
+  for (row in seq_len(nrow(known))) {
+    pos <- 1000 * known$kb[row]
+    near <- hotspots$start - 1e4 <= pos & pos <= hotspots$end + 1e4
+    expect_true(any(near & hotspots$chr == known$chr[row]), label = toString(known[row, ]))
+  }
+})

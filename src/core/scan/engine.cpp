@@ -3,30 +3,35 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <functional>
+#include <limits>
 #include <numeric>
+#include <utility>
 
 namespace qtlmech {
 namespace {
 
 using Offset = std::ptrdiff_t;
 
-// Enough tasks to keep threads evenly busy and a progress bar moving.
-constexpr int kTasksPerThread = 16;
+// Enough tasks to keep threads evenly busy. It must not depend on their number, because the
+// list of permuted peaks follows the order of tasks.
+constexpr int kWantedTasks = 64;
 // Preparing a block costs a few passes, so a task should do many more.
 constexpr int kMinPassesPerTask = 16;
 
-enum class Gaps { kNone, kSomeSamples, kWholeIndividuals };
+// The individuals that lack all of a trait's values, and those that lack any.
+using Gaps = std::pair<int, int>;
 
 Gaps gaps_in(const Traits& traits, int column) {
   const double* values = traits.column(column);
   const Samples& samples = traits.samples;
-  Gaps gaps = Gaps::kNone;
+  Gaps gaps;
   for (auto row = samples.rows.begin(); row != samples.rows.end(); row += samples.slots) {
     const auto missing = std::count_if(row, row + samples.slots, [values](int index) {
       return index < 0 || std::isnan(values[index]);
     });
-    if (missing == samples.slots) return Gaps::kWholeIndividuals;
-    if (missing > 0) gaps = Gaps::kSomeSamples;
+    gaps.first += missing == samples.slots ? 1 : 0;
+    gaps.second += missing > 0 ? 1 : 0;
   }
   return gaps;
 }
@@ -37,6 +42,7 @@ struct Task {
   std::vector<int> traits;
   int first_permutation;
   int end_permutation;
+  std::vector<NullPeak> null_peaks;
 };
 
 class Scan {
@@ -53,19 +59,26 @@ class Scan {
     const std::vector<Gaps> gaps = find_gaps(preparation);
     const bool unequal_weights =
         request_.model.method == Method::kAr || !request_.model.traits.samples.on_grid ||
-        std::any_of(gaps.begin(), gaps.end(), [](Gaps kind) { return kind != Gaps::kNone; });
-    genome_ = build_genome(request_.genotypes, request_.model.covariates,
+        std::any_of(gaps.begin(), gaps.end(), [](Gaps trait) { return trait.second > 0; });
+    genome_ = build_genome(request_.genotypes, request_.model.covariates, request_.model.kinship,
                            {permutations_ > 0, unequal_weights}, preparation);
     result_.summaries.resize(gaps.size());
     result_.peaks.resize(gaps.size() * genome_.chromosomes.size());
     result_.marker_ranks = genome_.marker_ranks;
 
-    const std::vector<Task> tasks = plan_tasks(gaps);
+    result_.listed_from =
+        request_.listed_from ? *request_.listed_from : choose_listed_from(preparation);
+
+    std::vector<Task> tasks = plan_tasks(gaps);
     const int workers = std::min(execution_.threads, static_cast<int>(tasks.size()));
-    null_peaks_.resize(permutations_ > 0 ? workers : 0);
+    null_counts_.resize(permutations_ > 0 ? workers : 0);
     for_each_task(static_cast<int>(tasks.size()), execution_,
                   [&](int index, const Worker& worker) { run_task(tasks[index], worker); });
-    for (const NullCounts& counts : null_peaks_) result_.null_peaks.add(counts);
+    for (const NullCounts& counts : null_counts_) result_.null_counts.add(counts);
+    for (const Task& task : tasks) {
+      result_.null_peaks.insert(result_.null_peaks.end(), task.null_peaks.begin(),
+                                task.null_peaks.end());
+    }
     return std::move(result_);
   }
 
@@ -82,6 +95,40 @@ class Scan {
     return gaps;
   }
 
+  // Hotspots need the permuted peaks down to a false discovery threshold, which is seldom passed
+  // by more than a tenth of a peak per trait. A few permutations of a few traits find that LOD.
+  [[nodiscard]] float choose_listed_from(const Execution& execution) const {
+    constexpr int kPilotPeaksPerChromosome = 256;
+    const auto traits = static_cast<int>(request_.traits.size());
+    const double scans = static_cast<double>(traits) * permutations_;
+    const double share =
+        std::clamp(scans / 10, 2e4, 2e6) / scans / static_cast<double>(genome_.chromosomes.size());
+    if (share >= 1) return 0;
+
+    // Every instruction set has room for 16 traits.
+    std::vector<int> columns(std::min(traits, 16));
+    const auto count = static_cast<int>(columns.size());
+    for (int k = 0; k < count; ++k) columns[k] = request_.traits[Offset{k} * traits / count];
+    const int permutations = std::min(permutations_, kPilotPeaksPerChromosome / count);
+    std::vector<float> lods;
+    for_each_task(1, execution, [&](int, const Worker& worker) {
+      const std::unique_ptr<TraitBlock> block =
+          kernels_.prepare_block(request_.model, columns, worker);
+      for (int first = 0; first < permutations; first += kernels_.lanes / count) {
+        const int repeats = std::min(kernels_.lanes / count, permutations - first);
+        block->permute(&request_.permutations[Offset{individuals_} * first], repeats);
+        for (const Chromosome& chromosome : genome_.chromosomes) {
+          const LanePeak* peaks =
+              block->permuted_peaks(chromosome, std::numeric_limits<float>::infinity());
+          for (int lane = 0; lane < count * repeats; ++lane) lods.push_back(peaks[lane].lod);
+        }
+      }
+    });
+    const auto last = lods.begin() + static_cast<Offset>(share * static_cast<double>(lods.size()));
+    std::nth_element(lods.begin(), last, lods.end(), std::greater<>());
+    return std::max(*last, 1.0F);
+  }
+
   // One trait with gaps slows its whole block, so like is put with like.
   [[nodiscard]] std::vector<Task> plan_tasks(const std::vector<Gaps>& gaps) const {
     std::vector<int> order(gaps.size());
@@ -90,7 +137,7 @@ class Scan {
 
     const auto traits = static_cast<int>(order.size());
     const int blocks = (traits + kernels_.lanes - 1) / kernels_.lanes;
-    const int tasks_per_block = (kTasksPerThread * execution_.threads + blocks - 1) / blocks;
+    const int tasks_per_block = (kWantedTasks + blocks - 1) / blocks;
     std::vector<Task> tasks;
     for (int first = 0; first < traits; first += kernels_.lanes) {
       const int count = std::min(kernels_.lanes, traits - first);
@@ -101,13 +148,14 @@ class Scan {
       for (int start = 0; start == 0 || start < permutations_; start += per_task) {
         tasks.push_back({{order.begin() + first, order.begin() + first + count},
                          start,
-                         std::min(start + per_task, permutations_)});
+                         std::min(start + per_task, permutations_),
+                         {}});
       }
     }
     return tasks;
   }
 
-  void run_task(const Task& task, const Worker& worker) {
+  void run_task(Task& task, const Worker& worker) {
     std::vector<int> columns;
     for (const int trait : task.traits) columns.push_back(request_.traits[trait]);
     const std::unique_ptr<TraitBlock> block =
@@ -116,7 +164,7 @@ class Scan {
     const int per_pass = kernels_.lanes / static_cast<int>(columns.size());
     for (int first = task.first_permutation; first < task.end_permutation; first += per_pass) {
       scan_permuted(task, first, std::min(per_pass, task.end_permutation - first), *block,
-                    null_peaks_[worker.index()]);
+                    null_counts_[worker.index()]);
     }
   }
 
@@ -169,17 +217,20 @@ class Scan {
     return peak;
   }
 
-  void scan_permuted(const Task& task, int first, int count, TraitBlock& block,
-                     NullCounts& null_peaks) const {
+  void scan_permuted(Task& task, int first, int count, TraitBlock& block,
+                     NullCounts& null_counts) const {
     const auto traits = static_cast<int>(task.traits.size());
     const int lanes = traits * count;
     block.permute(&request_.permutations[Offset{individuals_} * first], count);
     std::vector<float> genome_maxima(lanes);
     for (const Chromosome& chromosome : genome_.chromosomes) {
-      const float* maxima = block.permuted_maxima(chromosome);
+      const LanePeak* peaks = block.permuted_peaks(chromosome, result_.listed_from);
       for (int lane = 0; lane < lanes; ++lane) {
-        null_peaks.add(maxima[lane]);
-        genome_maxima[lane] = std::max(genome_maxima[lane], maxima[lane]);
+        const LanePeak peak = peaks[lane];
+        null_counts.add(peak.lod);
+        genome_maxima[lane] = std::max(genome_maxima[lane], peak.lod);
+        if (peak.lod >= result_.listed_from)
+          task.null_peaks.push_back({first + lane / traits, peak.marker, peak.lod});
       }
     }
     for (int lane = 0; lane < lanes; ++lane) {
@@ -194,7 +245,7 @@ class Scan {
   int individuals_;
   int permutations_;
   Genome genome_;
-  std::vector<NullCounts> null_peaks_;  // one per worker
+  std::vector<NullCounts> null_counts_;  // one per worker
   ScanResult result_;
 };
 

@@ -1,10 +1,11 @@
 // The one scan engine: it walks the genome, finds peaks and runs permutations for any statistic.
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "core/kernels/kernels.h"
 #include "core/scan/genome.h"
-#include "core/scan/kernels.h"
 #include "core/scan/null_counts.h"
 #include "core/scan/peaks.h"
 #include "core/support/parallel.h"
@@ -17,6 +18,8 @@ struct ScanRequest {
   std::vector<int> traits;        // columns of the trait matrix
   std::vector<int> permutations;  // individuals x permutations
   std::vector<double> drops;      // by the rank of a peak's design
+  // The LOD from which permuted peaks are listed. By default, one that keeps the list short.
+  std::optional<float> listed_from;
 
   // The caller's buffers.
   double* lods = nullptr;       // lod_rows x traits; optional
@@ -25,11 +28,19 @@ struct ScanRequest {
   double* permuted_maxima = nullptr;  // permutations x traits
 };
 
+struct NullPeak {
+  int permutation;
+  int marker;
+  double lod;
+};
+
 struct ScanResult {
   std::vector<TraitSummary> summaries;
   std::vector<Peak> peaks;  // chromosomes x traits; markers count from the start of the genome
   std::vector<int> marker_ranks;
-  NullCounts null_peaks;
+  NullCounts null_counts;
+  std::vector<NullPeak> null_peaks;  // those of at least listed_from
+  float listed_from = 0;
 };
 
 ScanResult run_scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution);

@@ -154,12 +154,20 @@ std::vector<Track<float>> to_single(const std::vector<Track<double>>& tracks) {
   return rounded;
 }
 
-void fill_segment(const Genotypes& genotypes, const Covariates& covariates, GenomeParts parts,
-                  Segment& segment) {
+void fill_segment(const Genotypes& genotypes, const Covariates& covariates, const Kinship& kinship,
+                  GenomeParts parts, Segment& segment) {
   const std::vector<MatrixXd> contrasts = coded_genotypes(genotypes, segment);
   orthonormalise(contrasts, covariates, segment);
-  segment.dense = !suits_walk(contrasts, segment);
   SegmentDesigns<double>& exact = segment.exact;
+  if (!kinship.spectra.empty()) {
+    const Index n = covariates.individuals;
+    const MatrixView vectors(kinship.spectra[kinship.of_chromosome[segment.chromosome]].vectors, n,
+                             n);
+    Eigen::Map<MatrixXd> columns(exact.columns.data(), n,
+                                 static_cast<Index>(exact.columns.size()) / n);
+    columns = vectors.transpose() * columns;
+  }
+  segment.dense = !kinship.spectra.empty() || !suits_walk(contrasts, segment);
   if (segment.dense) {
     exact.whitening = std::vector<double>();
   } else {
@@ -176,12 +184,14 @@ void fill_segment(const Genotypes& genotypes, const Covariates& covariates, Geno
 
 }  // namespace
 
-Genome build_genome(const Genotypes& genotypes, const Covariates& covariates, GenomeParts parts,
-                    const Execution& execution) {
+Genome build_genome(const Genotypes& genotypes, const Covariates& covariates,
+                    const Kinship& kinship, GenomeParts parts, const Execution& execution) {
   Genome genome;
   for (const int markers : genotypes.chromosome_sizes) {
     Chromosome chromosome{genome.markers, markers, {}};
     chromosome.segments = cut_into_segments(genotypes, chromosome);
+    for (Segment& segment : chromosome.segments)
+      segment.chromosome = static_cast<int>(genome.chromosomes.size());
     genome.chromosomes.push_back(std::move(chromosome));
     genome.markers += markers;
   }
@@ -190,7 +200,7 @@ Genome build_genome(const Genotypes& genotypes, const Covariates& covariates, Ge
     for (Segment& segment : chromosome.segments) segments.push_back(&segment);
   }
   for_each_task(static_cast<int>(segments.size()), execution, [&](int index, const Worker&) {
-    fill_segment(genotypes, covariates, parts, *segments[index]);
+    fill_segment(genotypes, covariates, kinship, parts, *segments[index]);
   });
   for (const Segment* segment : segments) {
     for (int step = 0; step < segment->steps; ++step) {

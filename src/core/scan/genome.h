@@ -35,6 +35,18 @@ struct Covariates {
   std::vector<double> values;
 };
 
+// The eigendecomposition of a kinship matrix.
+struct Spectrum {
+  const double* values = nullptr;
+  const double* vectors = nullptr;  // one per column
+};
+
+// Empty for unrelated individuals.
+struct Kinship {
+  std::vector<Spectrum> spectra;
+  std::vector<int> of_chromosome;
+};
+
 template <class T>
 struct Change {
   std::int32_t individual;
@@ -62,6 +74,7 @@ struct SegmentDesigns {
 };
 
 struct Segment {
+  int chromosome = 0;
   int steps = 0;
   bool dense = false;
   std::vector<int> step_starts;  // the first marker of each step, then the end
@@ -100,7 +113,8 @@ struct GenomeParts {
   bool products = false;          // for individuals of unequal weight
 };
 
-Genome build_genome(const Genotypes& genotypes, const Covariates& covariates, GenomeParts parts,
-                    const Execution& execution);
+// With kinship, every segment holds columns, in the eigenvectors of its chromosome.
+Genome build_genome(const Genotypes& genotypes, const Covariates& covariates,
+                    const Kinship& kinship, GenomeParts parts, const Execution& execution);
 
 }  // namespace qtlmech

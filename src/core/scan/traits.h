@@ -22,6 +22,10 @@ struct Samples {
 
   int terms = 0;
   std::vector<double> basis;  // terms x times
+
+  [[nodiscard]] const double* basis_at(int i, int slot) const {
+    return &basis[std::size_t{1} * times[std::size_t{1} * i * slots + slot] * terms];
+  }
 };
 
 struct Traits {

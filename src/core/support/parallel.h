@@ -1,8 +1,11 @@
 // The package's one parallel loop.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <functional>
+#include <vector>
 
 namespace qtlmech {
 
@@ -36,5 +39,17 @@ class Worker {
 // Runs task(0, worker) to task(count - 1, worker) and rethrows the first error of any of them.
 void for_each_task(int count, const Execution& execution,
                    const std::function<void(int, const Worker&)>& task);
+
+// Runs task(block, worker) on consecutive blocks of up to `size` items.
+template <class Item, class Task>
+void for_each_block(const std::vector<Item>& items, int size, const Execution& execution,
+                    Task task) {
+  const auto blocks = static_cast<int>((items.size() + size - 1) / size);
+  for_each_task(blocks, execution, [&](int block, const Worker& worker) {
+    const auto first = items.begin() + std::ptrdiff_t{block} * size;
+    task(std::vector<Item>(first, first + std::min<std::ptrdiff_t>(size, items.end() - first)),
+         worker);
+  });
+}
 
 }  // namespace qtlmech

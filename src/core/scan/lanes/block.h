@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/scan/lanes/linear_tests.h"
+#include "core/scan/lanes/mixed_model.h"
 #include "core/scan/lanes/profile_test.h"
 #include "core/scan/lanes/rank_tests.h"
 
@@ -43,18 +44,32 @@ class Block final : public TraitBlock {
     permuted_->statistic.relabel({permutations, count, traits_});
   }
 
-  const float* permuted_maxima(const Chromosome& chromosome) override {
+  const LanePeak* permuted_peaks(const Chromosome& chromosome, float located_from) override {
     Pack<float>* values = permuted_->values.data();
-    Pack<float> best = all_lanes<float>(0);
+    peaks_.fill({0, chromosome.first_marker});
     for (const Segment& segment : chromosome.segments) {
       permuted_->statistic.evaluate(segment, values);
+      Pack<float> best = all_lanes<float>(0);
       for (int step = 0; step < segment.steps; ++step) store(best, max(values[step], best));
+      const Pack<float> lods = permuted_->statistic.lod(best);
+      for (int lane = 0; lane < kLanes; ++lane) {
+        if (lods[lane] >= located_from && lods[lane] > peaks_[lane].lod) {
+          peaks_[lane].marker = marker_with(best[lane], lane, segment);
+        }
+        peaks_[lane].lod = std::max(peaks_[lane].lod, lods[lane]);
+      }
     }
-    store(maxima_, permuted_->statistic.lod(best));
-    return maxima_.lanes();
+    return peaks_.data();
   }
 
  private:
+  // The middle marker of the first step that has the value.
+  [[nodiscard]] int marker_with(float value, int lane, const Segment& segment) const {
+    int step = 0;
+    while (step + 1 < segment.steps && permuted_->values[step][lane] != value) ++step;
+    return (segment.step_starts[step] + segment.step_starts[step + 1] - 1) / 2;
+  }
+
   template <class T>
   struct Pass {
     Pass(Prepared& prepared, const Model& model, const Worker& worker)
@@ -65,7 +80,7 @@ class Block final : public TraitBlock {
     Statistic<T> statistic;
   };
 
-  Pack<float> maxima_{};
+  std::array<LanePeak, kLanes> peaks_{};
   Prepared prepared_;
   std::optional<Pass<double>> observed_;
   std::optional<Pass<float>> permuted_;
@@ -89,6 +104,10 @@ inline std::unique_ptr<TraitBlock> prepare_block(const Model& model,
   const auto traits = static_cast<int>(columns.size());
   BlockValues values(model.traits, columns);
   const Panel<double> covariates = in_all_lanes<double>(model.covariates);
+  if (!model.kinship.spectra.empty()) {
+    return std::make_unique<Block<MixedStatistic, MixedTraits>>(
+        mixed_traits(values, covariates, model.kinship, worker), model, traits, worker);
+  }
   switch (model.method) {
     case Method::kWilcoxon:
     case Method::kUnion:

@@ -5,16 +5,6 @@
 
 namespace qtlmech::QTLMECH_ISA {
 
-inline Panel<double> designs_by_lane(const std::vector<CurveFit>& fits, int individuals,
-                                     int columns) {
-  Panel<double> design(individuals, columns);
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const double* values = fits[lane % fits.size()].design;
-    for (int at = 0; at < individuals * columns; ++at) design[0][at][lane] = values[at];
-  }
-  return design;
-}
-
 inline void write_covariances(const LinearFit<double>& fit, const Pack<double>& variance,
                               const std::vector<CurveFit>& fits) {
   const int size = fit.size();
@@ -34,11 +24,10 @@ inline void write_covariances(const LinearFit<double>& fit, const Pack<double>& 
 inline void fit_curves(const Traits& traits, int columns, const std::vector<CurveFit>& fits,
                        const Worker& worker) {
   constexpr double kThetaTolerance = 1e-6;
-  std::vector<int> trait_columns(fits.size());
-  for (std::size_t lane = 0; lane < fits.size(); ++lane) trait_columns[lane] = fits[lane].trait;
-  Curves curves(BlockValues(traits, trait_columns), worker);
+  Curves curves(BlockValues(traits, members(fits, &CurveFit::trait)), worker);
   const BlockValues& values = curves.values();
-  const Panel<double> design = designs_by_lane(fits, traits.samples.individuals, columns);
+  const Panel<double> design =
+      by_lane(members(fits, &CurveFit::design), traits.samples.individuals, columns);
 
   const Pack<double> theta = curves.fit_theta(design, Information::kPerIndividual, kThetaTolerance);
   Scores<double> scores;

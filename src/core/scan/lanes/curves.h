@@ -3,6 +3,7 @@
 
 #include "core/scan/lanes/block_values.h"
 #include "core/scan/lanes/scores.h"
+#include "core/support/minimise_lanes.h"
 
 namespace qtlmech::QTLMECH_ISA {
 
@@ -94,22 +95,12 @@ class Curves {
   // The maximum-likelihood theta when each column of the design has a curve.
   Pack<double> fit_theta(const Panel<double>& design, Information information, double tolerance) {
     if (samples_.slots == 1) return all_lanes<double>(scale_.independent());
-    std::vector<LineSearch> searches(kLanes, {scale_.lowest(), scale_.highest(), tolerance});
-    Pack<double> theta;
-    while (true) {
-      bool done = true;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        theta[lane] = searches[lane].trial();
-        done = done && searches[lane].done();
-      }
-      if (done) return theta;
-      const Pack<double> log_determinant = weigh(theta, information, scores_);
-      fit_.fit(scores_, design);
-      const Pack<double> residual = max(scores_.total - fit_.explained(),
-                                        all_lanes<double>(std::numeric_limits<double>::min()));
-      const Pack<double> deviance = log(residual) + log_determinant;
-      for (int lane = 0; lane < kLanes; ++lane) searches[lane].report(deviance[lane]);
-    }
+    return minimise_lanes(scale_.lowest(), scale_.highest(), tolerance,
+                          [&](const Pack<double>& theta) {
+                            const Pack<double> log_determinant = weigh(theta, information, scores_);
+                            fit_.fit(scores_, design);
+                            return fit_.log_residual(scores_) + log_determinant;
+                          });
   }
 
   // Replaces the values by their residuals.
@@ -120,7 +111,8 @@ class Curves {
       for (int k = 0; k < samples_.terms; ++k) {
         const Pack<double> coefficient = fit_.coefficient_of(i, design, 0, k, samples_.terms);
         for (int slot = 0; slot < samples_.slots; ++slot) {
-          values_.value(i, slot) -= coefficient * basis_at(i, slot)[k] * values_.observed(i, slot);
+          values_.value(i, slot) -=
+              coefficient * samples_.basis_at(i, slot)[k] * values_.observed(i, slot);
         }
       }
     }
@@ -128,11 +120,6 @@ class Curves {
   }
 
  private:
-  [[nodiscard]] QTLMECH_INLINE const double* basis_at(int i, int slot) const {
-    return &samples_
-                .basis[std::size_t{1} * samples_.times[values_.index(i, slot)] * samples_.terms];
-  }
-
   void set_decays(const Pack<double>& theta) {
     for (std::size_t gap = 0; gap < decays_.size(); ++gap) {
       for (int lane = 0; lane < kLanes; ++lane) {
@@ -169,7 +156,7 @@ class Curves {
   }
 
   QTLMECH_INLINE void add_information(int i, int slot) {
-    const double* basis = basis_at(i, slot);
+    const double* basis = samples_.basis_at(i, slot);
     Pack<double>* entry = own_information_.data();
     for (int k = 0; k < samples_.terms; ++k) {
       const Pack<double> innovation = basis[k] - carries_[slot] * carried_basis_[k];

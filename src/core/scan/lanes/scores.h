@@ -3,56 +3,11 @@
 // through each individual's score Z_i'y_i and information Z_i'Z_i.
 #pragma once
 
+#include "core/scan/lanes/panel.h"
 #include "core/support/ldl.h"
 #include "core/support/pack.h"
 
 namespace qtlmech::QTLMECH_ISA {
-
-// Several numbers per individual, stored number by number.
-template <class T>
-class Panel {
- public:
-  Panel() = default;
-  Panel(int individuals, int columns) { resize(individuals, columns); }
-
-  void resize(int individuals, int columns) {
-    individuals_ = individuals;
-    columns_ = columns;
-    packs_.resize(std::size_t{1} * individuals * columns);
-  }
-
-  [[nodiscard]] int individuals() const { return individuals_; }
-  [[nodiscard]] int columns() const { return columns_; }
-  QTLMECH_INLINE Pack<T>* operator[](int column) {
-    return packs_.data() + std::ptrdiff_t{column} * individuals_;
-  }
-  QTLMECH_INLINE const Pack<T>* operator[](int column) const {
-    return packs_.data() + std::ptrdiff_t{column} * individuals_;
-  }
-
- private:
-  int individuals_ = 0;
-  int columns_ = 0;
-  Packs<T> packs_;
-};
-
-template <class T>
-Panel<T> convert(const Panel<double>& from) {
-  Panel<T> to(from.individuals(), from.columns());
-  for (int column = 0; column < from.columns(); ++column) {
-    for (int i = 0; i < from.individuals(); ++i) store(to[column][i], convert<T>(from[column][i]));
-  }
-  return to;
-}
-
-template <class T>
-Panel<T> in_all_lanes(const Covariates& covariates) {
-  Panel<T> design(covariates.individuals, covariates.count);
-  for (std::size_t at = 0; at < covariates.values.size(); ++at) {
-    store(design[0][at], all_lanes<T>(static_cast<T>(covariates.values[at])));
-  }
-  return design;
-}
 
 template <class T>
 struct Scores {
@@ -126,6 +81,10 @@ class LinearFit {
       sum += design[column][i] * *solution;
     }
     return sum;
+  }
+
+  [[nodiscard]] Pack<T> log_residual(const Scores<T>& fitted) const {
+    return log(max(fitted.total - explained_, all_lanes<T>(std::numeric_limits<T>::min())));
   }
 
   [[nodiscard]] int size() const { return size_; }

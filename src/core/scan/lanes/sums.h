@@ -22,7 +22,8 @@ QTLMECH_INLINE void walk(const Track<T>& track, const Pack<T>* rows, Emit emit) 
   }
 }
 
-// A blocked matrix product. weight(step * individuals + i) multiplies rows[i].
+// A blocked matrix product. weight(step, i) multiplies rows[i], and is also asked for
+// the steps up to the next multiple of kProductSteps.
 template <class T, class Weight, class Emit>
 QTLMECH_INLINE void multiply(int steps, int individuals, const Pack<T>* rows, Weight weight,
                              Emit emit) {
@@ -35,7 +36,7 @@ QTLMECH_INLINE void multiply(int steps, int individuals, const Pack<T>* rows, We
       for (int i = 0; i < individuals; ++i) {
         QTLMECH_UNROLL
         for (int step = 0; step < kProductSteps; ++step) {
-          const T factor = weight(std::ptrdiff_t{first + step} * individuals + i);
+          const T factor = weight(first + step, i);
           QTLMECH_UNROLL
           for (int p = 0; p < kParts; ++p) sums[step][p] += rows[i].part[part + p] * factor;
         }
@@ -61,9 +62,17 @@ class SegmentSums {
   template <class Emit>
   __attribute__((noinline)) void contrast(int a, const Pack<T>* rows, Emit emit) const {
     if (!segment_.dense) return walk(designs_.contrasts[a], rows, emit);
-    const T* g = column(a);
-    multiply(
-        segment_.steps, individuals_, rows, [g](std::ptrdiff_t at) { return g[at]; }, emit);
+    multiply(segment_.steps, individuals_, rows, column(a), emit);
+  }
+
+  // Weighted by g_a (g_b - less). Only for a dense segment.
+  template <class Emit>
+  __attribute__((noinline)) void product(int a, int b, const Pack<T>* rows, Emit emit,
+                                         T less = 0) const {
+    const auto weight = [g = column(a), h = column(b), less](int step, int i) {
+      return g(step, i) * (h(step, i) - less);
+    };
+    multiply(segment_.steps, individuals_, rows, weight, emit);
   }
 
   // Weighted by g_a g_b, less g_a where a = b. This is zero for called classes, and then free.
@@ -71,12 +80,7 @@ class SegmentSums {
   __attribute__((noinline)) void excess_product(int a, int b, const Pack<T>* rows,
                                                 Emit emit) const {
     if (!segment_.dense) return walk(designs_.excess_products[triangle_index(a, b)], rows, emit);
-    const T* g = column(a);
-    const T* h = column(b);
-    const T own = a == b ? 1 : 0;
-    multiply(
-        segment_.steps, individuals_, rows,
-        [g, h, own](std::ptrdiff_t at) { return g[at] * (h[at] - own); }, emit);
+    product(a, b, rows, emit, a == b ? 1 : 0);
   }
 
   [[nodiscard]] bool has_excess(int a, int b) const {
@@ -87,8 +91,15 @@ class SegmentSums {
   [[nodiscard]] T scale() const { return segment_.dense ? 1 : static_cast<T>(individuals_); }
 
  private:
-  [[nodiscard]] const T* column(int a) const {
-    return &designs_.columns[std::size_t{1} * a * segment_.padded_steps() * individuals_];
+  struct Column {
+    const T* values;
+    std::ptrdiff_t individuals;
+    QTLMECH_INLINE T operator()(int step, int i) const { return values[step * individuals + i]; }
+  };
+
+  [[nodiscard]] Column column(int a) const {
+    return {&designs_.columns[std::size_t{1} * a * segment_.padded_steps() * individuals_],
+            individuals_};
   }
 
   const Segment& segment_;

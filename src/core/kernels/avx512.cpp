@@ -1,5 +1,5 @@
 // The vector code, compiled for AVX-512.
-#include "core/scan/lanes/prelude.h"
+#include "core/kernels/prelude.h"
 
 #ifdef QTLMECH_X86_KERNELS
 #include <immintrin.h>
@@ -25,6 +25,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 
 }  // namespace qtlmech::avx512
 
+#include "core/causality/pair_fits.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
 
@@ -34,5 +35,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 #pragma GCC pop_options
 #endif
 
-qtlmech::Kernels qtlmech::avx512::kernels() { return {kLanes, prepare_block, fit_curves}; }
+qtlmech::Kernels qtlmech::avx512::kernels() {
+  return {kLanes, prepare_block, fit_curves, fit_pairs};
+}
 #endif

@@ -1,14 +1,11 @@
-// The boundary between the scan engine and the vector code, which exists once per instruction set.
+// What the scan engine and the vectorised statistics know of each other.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "core/scan/chi_square_tail.h"
 #include "core/scan/genome.h"
 #include "core/scan/traits.h"
-#include "core/support/instruction_set.h"
-#include "core/support/parallel.h"
 
 namespace qtlmech {
 
@@ -22,6 +19,7 @@ struct Model {
   Traits traits;
   Covariates covariates;
   int contrasts = 0;
+  Kinship kinship;
   ChiSquareTails tails;  // for Fisher's method
 };
 
@@ -32,6 +30,11 @@ struct TraitSummary {
   double null_rank = 0;
   double dimension = 0;  // effect parameters per contrast; for rank tests, independent times
   double rho = 0;
+};
+
+struct LanePeak {
+  float lod;
+  int marker;
 };
 
 // Up to Kernels::lanes traits, ready to scan. With fewer, lane l repeats trait l % traits, so
@@ -48,8 +51,9 @@ class TraitBlock {
   // Each repeat of the traits takes the next of the `count` permutations of the individuals.
   virtual void permute(const int* permutations, int count) = 0;
 
-  // The largest LOD of each lane under its permutation, valid until the next call.
-  virtual const float* permuted_maxima(const Chromosome& chromosome) = 0;
+  // Each lane's best peak under its permutation, valid until the next call. Peaks below
+  // `located_from` have no marker.
+  virtual const LanePeak* permuted_peaks(const Chromosome& chromosome, float located_from) = 0;
 };
 
 // Curves fitted to one trait, on a design of its own.
@@ -60,31 +64,5 @@ struct CurveFit {
   double* covariance = nullptr;    // of the coefficients; optional
   double* rho = nullptr;
 };
-
-struct Kernels {
-  int lanes;
-  std::unique_ptr<TraitBlock> (*prepare_block)(const Model& model, const std::vector<int>& traits,
-                                               const Worker& worker);
-  void (*fit_curves)(const Traits& traits, int columns, const std::vector<CurveFit>& fits,
-                     const Worker& worker);
-};
-
-namespace portable {
-Kernels kernels();
-}
-namespace avx2 {
-Kernels kernels();
-}
-namespace avx512 {
-Kernels kernels();
-}
-
-inline Kernels kernels_for([[maybe_unused]] InstructionSet set) {
-#ifdef QTLMECH_X86_KERNELS
-  if (set == InstructionSet::kAvx512) return avx512::kernels();
-  if (set == InstructionSet::kAvx2) return avx2::kernels();
-#endif
-  return portable::kernels();
-}
 
 }  // namespace qtlmech

@@ -1,5 +1,5 @@
 // The vector code, compiled for any processor.
-#include "core/scan/lanes/prelude.h"
+#include "core/kernels/prelude.h"
 
 #define QTLMECH_ISA portable
 
@@ -18,7 +18,10 @@ inline DoubleVector square_root(DoubleVector x) {
 
 }  // namespace qtlmech::portable
 
+#include "core/causality/pair_fits.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
 
-qtlmech::Kernels qtlmech::portable::kernels() { return {kLanes, prepare_block, fit_curves}; }
+qtlmech::Kernels qtlmech::portable::kernels() {
+  return {kLanes, prepare_block, fit_curves, fit_pairs};
+}

@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/scan/kernels.h"
+#include "core/kernels/kernels.h"
 #include "core/support/line_search.h"
+#include "core/support/members.h"
 #include "core/support/triangle.h"

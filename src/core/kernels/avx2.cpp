@@ -1,5 +1,5 @@
 // The vector code, compiled for AVX2 with FMA.
-#include "core/scan/lanes/prelude.h"
+#include "core/kernels/prelude.h"
 
 #ifdef QTLMECH_X86_KERNELS
 #include <immintrin.h>
@@ -24,6 +24,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 
 }  // namespace qtlmech::avx2
 
+#include "core/causality/pair_fits.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
 
@@ -33,5 +34,5 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 #pragma GCC pop_options
 #endif
 
-qtlmech::Kernels qtlmech::avx2::kernels() { return {kLanes, prepare_block, fit_curves}; }
+qtlmech::Kernels qtlmech::avx2::kernels() { return {kLanes, prepare_block, fit_curves, fit_pairs}; }
 #endif

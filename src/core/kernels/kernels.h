@@ -1,0 +1,41 @@
+// The entry points of the vector code, which exists once per instruction set.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/causality/pairs.h"
+#include "core/scan/model.h"
+#include "core/support/instruction_set.h"
+#include "core/support/parallel.h"
+
+namespace qtlmech {
+
+struct Kernels {
+  int lanes;
+  std::unique_ptr<TraitBlock> (*prepare_block)(const Model& model, const std::vector<int>& traits,
+                                               const Worker& worker);
+  void (*fit_curves)(const Traits& traits, int columns, const std::vector<CurveFit>& fits,
+                     const Worker& worker);
+  void (*fit_pairs)(const PairModel& model, const std::vector<Pair>& pairs, const Worker& worker);
+};
+
+namespace portable {
+Kernels kernels();
+}
+namespace avx2 {
+Kernels kernels();
+}
+namespace avx512 {
+Kernels kernels();
+}
+
+inline Kernels kernels_for([[maybe_unused]] InstructionSet set) {
+#ifdef QTLMECH_X86_KERNELS
+  if (set == InstructionSet::kAvx512) return avx512::kernels();
+  if (set == InstructionSet::kAvx2) return avx2::kernels();
+#endif
+  return portable::kernels();
+}
+
+}  // namespace qtlmech
