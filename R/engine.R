@@ -25,6 +25,7 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
       study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm
     )
   })
+  scan$peaks$q <- if (n_perm > 0) peak_q_values(scan) else rep(NA_real_, nrow(scan$peaks))
   warn_about_traits(scan)
   scan
 }

@@ -46,7 +46,7 @@ find_causal_genes <- function(scan, hotspots = find_hotspots(scan, fdr, lod = lo
     )
   }
   fdr <- if (!missing(fdr) || is.null(lod)) fdr
-  peaks <- select_peaks(scan, fdr, lod = lod)
+  peaks <- select_peaks(scan, fdr, lod)
   peaks$cis <- cis_or_trans(scan, peaks) %in% "cis"
   peaks$trait <- scan$traits[peaks$trait]
   hotspots <- as_hotspots(hotspots, study$markers)
@@ -98,13 +98,13 @@ candidates_by_hotspot <- function(candidates, hotspots, study) {
 }
 
 hotspot_pairs <- function(row, hotspot, candidates, peaks, markers) {
-  targets <- peaks[!peaks$cis & in_hotspot(markers, hotspot, peaks$row), ]
+  targets <- keep_rows(peaks, !peaks$cis & in_hotspot(markers, hotspot, peaks$row))
   reaching <- in_hotspot(markers, hotspot, peaks$first_row, peaks$last_row)
   pairs <- expand.grid(
     y = targets$trait, x = candidates %||% peaks$trait[peaks$cis & reaching],
     stringsAsFactors = FALSE
   )
-  pairs <- pairs[pairs$x != pairs$y, ]
+  pairs <- keep_rows(pairs, pairs$x != pairs$y)
   if (nrow(pairs) > 0) {
     marker <- if (is.na(hotspot$marker)) markers$marker[commonest_row(targets)] else hotspot$marker
     data.frame(row = row, x = pairs$x, y = pairs$y, marker = marker)
@@ -116,7 +116,7 @@ tally_calls <- function(pairs, fits, models) {
   call <- judge_pairs(fits, models)$call
   tested <- !is.na(fits$lod)
   removed <- pmin(pmax(1 - fits$conditional_lod / fits$lod, 0), 1)
-  candidate <- paste(pairs$row, pairs$x)
+  candidate <- pairs$row + max(pairs$row, 0) * match(pairs$x, pairs$x)
   sums <- rowsum(
     cbind(tested, call == "causal", call == "partial_causal", as.double(removed)), candidate,
     reorder = FALSE, na.rm = TRUE

@@ -11,8 +11,10 @@
 #'   set it as well.
 #' @param alpha A genome-wide significance level for each trait.
 #' @param lod A LOD threshold. It needs no permutations.
-#' @param drop The fall in LOD that bounds an interval. The default gives at least 95% coverage:
+#' @param drop The fall in LOD that bounds an interval. The default aims at 95% coverage:
 #'   `qchisq(0.95, df) / (2 * log(10))` for an effect with `df` parameters, but no less than 1.5.
+#'   Intervals of eQTLs that are only just detectable cover less often, most of all in an F2, where
+#'   `drop = 2` is safer.
 #' @param hotspots A table from [find_hotspots()], or your own of `chr`, `start` and `end`, and
 #'   optionally the names in `hotspot`.
 #' @param cis_window An eQTL is cis if its gene lies in its interval or this close to its peak, in
@@ -49,7 +51,12 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   check_number(drop, optional = TRUE)
   check_number(cis_window, optional = TRUE)
   fdr <- if (!missing(fdr) || is.null(c(alpha, lod))) fdr
-  peaks <- select_peaks(scan, fdr, alpha, lod)
+  peaks <- select_peaks(scan, fdr, lod %||% 0)
+  peaks$p_genome <- if (scan$n_perm > 0) genome_wide_p_values(scan, peaks) else peaks$q
+  if (!is.null(alpha)) {
+    check_reachable(scan, alpha)
+    peaks <- keep_rows(peaks, peaks$p_genome <= alpha)
+  }
   if (!is.null(drop) && nrow(peaks) > 0) {
     peaks <- with_intervals(scan, peaks, drop, threads)
   }
@@ -88,39 +95,31 @@ locate_peaks <- function(scan, peaks) {
   )
 }
 
-# The scan's peaks that pass every threshold given, strongest first, with q and p_genome.
-select_peaks <- function(scan, fdr = NULL, alpha = NULL, lod = NULL) {
-  check_thresholds(scan, fdr, alpha, lod)
+# The scan's peaks that pass the thresholds given, strongest first.
+select_peaks <- function(scan, fdr, lod) {
+  check_thresholds(scan, fdr, lod)
   peaks <- scan$peaks
-  permuted <- scan$n_perm > 0
-  peaks$q <- if (permuted) peak_q_values(scan) else rep(NA_real_, nrow(peaks))
-  peaks <- keep_rows(peaks, peaks$lod >= (lod %||% 0) & (is.null(fdr) | peaks$q <= (fdr %||% 1)))
-  peaks$p_genome <- if (permuted) genome_wide_p_values(scan, peaks) else peaks$q
-  if (!is.null(alpha)) {
-    peaks <- keep_rows(peaks, peaks$p_genome <= alpha)
-  }
-  keep_rows(peaks, order(-peaks$lod, scan$traits[peaks$trait], peaks$row, method = "radix"))
+  rows <- which(peaks$lod >= (lod %||% 0) & (is.null(fdr) | peaks$q <= (fdr %||% 1)))
+  names <- scan$traits[peaks$trait[rows]]
+  keep_rows(peaks, rows[order(-peaks$lod[rows], names, peaks$row[rows], method = "radix")])
 }
 
-check_thresholds <- function(scan, fdr, alpha, lod) {
-  check_number(fdr, max = 1, optional = !is.null(c(alpha, lod)))
-  check_number(alpha, max = 1, optional = TRUE)
+check_thresholds <- function(scan, fdr, lod) {
+  check_number(fdr, max = 1, optional = !is.null(lod))
   check_number(lod, optional = TRUE)
-  if (scan$n_perm == 0 && !is.null(c(fdr, alpha))) {
+  if (scan$n_perm == 0 && !is.null(fdr)) {
     abort_input(
-      "The scan has no permutations, which {.arg fdr} and {.arg alpha} need.",
+      "The scan has no permutations, which {.arg fdr} needs.",
       i = "Select by {.arg lod}, or scan again with {.arg n_perm} above 0."
     )
   }
   if (nrow(scan$peaks) > 0 && isTRUE(fdr < 1 / (scan$n_perm + 1) / nrow(scan$peaks))) {
     with_notes(note("No peak can reach this {.arg fdr} without more permutations."))
   }
-  if (!is.null(alpha)) {
-    check_reachable(scan, alpha)
-  }
 }
 
 check_reachable <- function(scan, alpha) {
+  check_number(alpha, max = 1)
   if (alpha < 1 / (scan$n_perm + 1)) {
     abort_input(
       "With {scan$n_perm} permutation{?s}, no p-value can reach {.arg alpha} = {alpha}.",

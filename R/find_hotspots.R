@@ -39,7 +39,7 @@ find_hotspots <- function(scan, fdr = 0.05, method = c("permutation", "binomial"
   method <- choose_one(method, c("permutation", "binomial", "poisson"))
   check_number(alpha, max = 1)
   fdr <- if (!missing(fdr) || is.null(lod)) fdr
-  peaks <- select_peaks(scan, fdr, lod = lod)
+  peaks <- select_peaks(scan, fdr, lod)
   if (method == "permutation") {
     check_reachable(scan, alpha)
   }
@@ -75,7 +75,7 @@ genome_bins <- function(study, width = NULL) {
   width <- width %||% default_bin(study)
   markers <- study$markers
   index <- floor(markers$pos / width)
-  first <- !duplicated(paste(markers$chr, index))
+  first <- c(TRUE, diff(index) != 0) | !duplicated(markers$chr)
   start <- index[first] * width
   # A marker on the edge belongs to the next bin alone.
   end <- start + width - if (study$unit == "bp") min(1, width / 1e4) else 1e-6

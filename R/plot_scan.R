@@ -35,9 +35,9 @@ plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = N
   switch(type,
     profile = plot_profiles(x, traits, list(...)),
     qq = plot_qq(x, list(...)),
-    map = plot_eqtl_map(x, select_peaks(x, fdr, lod = lod), list(...)),
+    map = plot_eqtl_map(x, select_peaks(x, fdr, lod), list(...)),
     hotspots = plot_hotspots(x, fdr, lod, hotspots, list(...)),
-    neighbours = plot_neighbours(select_peaks(x, fdr, lod = lod), list(...))
+    neighbours = plot_neighbours(select_peaks(x, fdr, lod), list(...))
   )
   invisible(x)
 }
@@ -100,7 +100,7 @@ plot_eqtl_map <- function(scan, peaks, given) {
 plot_hotspots <- function(scan, fdr, lod, hotspots, given) {
   markers <- scan$study$markers
   bins <- genome_bins(scan$study)
-  peaks <- trans_peaks(scan, select_peaks(scan, fdr, lod = lod))
+  peaks <- trans_peaks(scan, select_peaks(scan, fdr, lod))
   hotspots <- hotspots %||% if (scan$n_perm >= 19) find_hotspots(scan, fdr, lod = lod)
   hotspots <- as_hotspots(hotspots %||% bins$table[0, ], markers)
   counts <- tabulate(bins$of_marker[peaks$row], nrow(bins$table))

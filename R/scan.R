@@ -16,7 +16,7 @@
 #' @name scan-methods
 #' @export
 print.qtlmech_scan <- function(x, ...) {
-  called <- if (x$n_perm > 0) x$peaks$trait[peak_q_values(x) <= 0.05]
+  called <- if (x$n_perm > 0) x$peaks$trait[x$peaks$q <= 0.05]
   print_fields("qtlmech scan", c(
     method = paste0(x$method, ", ", x$settings$coding, " coding"),
     size = paste(
@@ -51,8 +51,7 @@ summary.qtlmech_scan <- function(object, fdr = c(0.01, 0.05, 0.1), ...) {
       do.call(rbind, lapply(c(10, 5, 3), function(lod) count(NA_real_, peaks$lod >= lod, lod)))
     )
   }
-  q <- peak_q_values(object)
-  do.call(rbind, lapply(fdr, function(level) count(level, q <= level)))
+  do.call(rbind, lapply(fdr, function(level) count(level, peaks$q <= level)))
 }
 
 #' @rdname scan-methods

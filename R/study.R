@@ -39,12 +39,6 @@ trait_names <- function(study) {
   c(colnames(study$traits), colnames(study$clinical))
 }
 
-keep_rows <- function(table, rows) {
-  table <- table[rows, , drop = FALSE]
-  rownames(table) <- NULL
-  table
-}
-
 keep_traits <- function(study, traits) {
   measured <- intersect(traits, colnames(study$traits))
   if (length(measured) < length(traits)) {

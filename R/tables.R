@@ -222,3 +222,8 @@ individual_matrix <- function(x, id, arg, known) {
   table <- individual_table(x, id, arg, known)
   number_matrix(table$cells, table$names, arg)
 }
+
+# Like table[rows, ], without the cost of row names.
+keep_rows <- function(table, rows) {
+  list2DF(lapply(table, `[`, rows))
+}

@@ -94,11 +94,8 @@ as_pairs <- function(study, x, y, marker) {
   }
   check_size(count, "pairs", "The pairs", "Test them in parts.")
   each <- function(names, resolve) {
-    if (count == 0) {
-      character()
-    } else {
-      rep_len(resolve(unique(names))[match(names, unique(names))], count)
-    }
+    distinct <- unique(names)
+    if (count == 0) character() else rep_len(resolve(distinct)[match(names, distinct)], count)
   }
   known <- trait_names(study)
   data.frame(
@@ -124,7 +121,9 @@ fit_pairs <- function(study, pairs, settings) {
   groups <- temporal + 2 * study$markers$is_x[rows]
   fits <- matrix(NA_real_, length(pair_results), nrow(pairs))
   for (group in unique(groups)) {
+    # Pairs that share a trait go together, so that its values stay in the processor's cache.
     chosen <- which(groups == group)
+    chosen <- chosen[order(match(pairs$x[chosen], trait_names(study)))]
     fits[, chosen] <- fit_like_pairs(
       study, pairs$x[chosen], pairs$y[chosen], rows[chosen], temporal[chosen[1]], settings
     )
@@ -196,17 +195,17 @@ judge_pairs <- function(fits, models) {
   lead <- do.call(pmin, lapply(seq_along(models), function(model) table[, model])) - lowest
   best <- models[winner[, 2]]
 
-  beats <- function(partial, other) pmin(bics$independent, other) - partial >= least_bic_lead
-  x_predicts <- ifelse(
-    static, fits$y_dependent <= fits$y_own, beats(bics$partial_causal, bics$partial_reactive)
-  )
-  y_predicts <- ifelse(
-    static, fits$x_dependent <= fits$x_own, beats(bics$partial_reactive, bics$partial_causal)
-  )
-  supported <- (best != "causal" | x_predicts) & (best != "reactive" | y_predicts)
-  decided <- lead >= least_bic_lead & supported
+  # Whether the cause of each one-way model predicts its effect.
+  predicts <- function(partial, reverse, with_cause, without) {
+    lagged <- pmin(bics$independent, reverse) - partial >= least_bic_lead
+    (static & with_cause <= without) | (!static & lagged)
+  }
+  forward <- predicts(bics$partial_causal, bics$partial_reactive, fits$y_dependent, fits$y_own)
+  backward <- predicts(bics$partial_reactive, bics$partial_causal, fits$x_dependent, fits$x_own)
+  supported <- (best != "causal" | forward) & (best != "reactive" | backward)
+  decided <- !is.na(lead) & lead >= least_bic_lead & supported
   list2DF(c(stats::setNames(bics, paste0("bic_", names(bics))), list(
-    best = best, delta_bic = lead, call = replace(best, !decided %in% TRUE, "undecided"),
+    best = best, delta_bic = lead, call = replace(best, !decided, "undecided"),
     n = as.integer(fits$n)
   )))
 }

@@ -25,8 +25,10 @@ set it as well.}
 
 \item{lod}{A LOD threshold. It needs no permutations.}
 
-\item{drop}{The fall in LOD that bounds an interval. The default gives at least 95\% coverage:
-\code{qchisq(0.95, df) / (2 * log(10))} for an effect with \code{df} parameters, but no less than 1.5.}
+\item{drop}{The fall in LOD that bounds an interval. The default aims at 95\% coverage:
+\code{qchisq(0.95, df) / (2 * log(10))} for an effect with \code{df} parameters, but no less than 1.5.
+Intervals of eQTLs that are only just detectable cover less often, most of all in an F2, where
+\code{drop = 2} is safer.}
 
 \item{hotspots}{A table from \code{\link[=find_hotspots]{find_hotspots()}}, or your own of \code{chr}, \code{start} and \code{end}, and
 optionally the names in \code{hotspot}.}

@@ -27,16 +27,25 @@ print(c(
 ))
 
 cat("\nShare of intervals that cover the simulated eQTL\n")
-coverage <- function(scan, cross_type, effect, times = NULL) {
+coverage <- function(cross_type, effect, times = NULL) {
   study <- simulate_study(
     100, 1000, 4000, times = times, cross_type = cross_type, linked = 1, effect = effect
   )
-  found <- merge(study$truth, find_eqtls(scan(study)), by = c("trait", "chr"))
-  mean(found$ci_lo <= found$pos.x & found$pos.x <= found$ci_hi)
+  scan <- if (is.null(times)) scan_eqtl(study) else scan_temporal(study)
+  covered <- function(...) {
+    found <- merge(study$truth, find_eqtls(scan, ...), by = c("trait", "chr"))
+    found$ci_lo <= found$pos.x & found$pos.x <= found$ci_hi
+  }
+  c(
+    power = length(covered()) / 4000, all = mean(covered(lod = 0)), called = mean(covered()),
+    called_drop_2 = mean(covered(drop = 2))
+  )
 }
-designs <- expand.grid(cross_type = c("dh", "f2"), effect = c(0.7, 1, 2), stringsAsFactors = FALSE)
-designs$static <- mapply(coverage, c(scan_eqtl), designs$cross_type, designs$effect)
-designs$temporal <- mapply(
-  coverage, c(scan_temporal), designs$cross_type, designs$effect, list(1:6)
+designs <- expand.grid(
+  effect = c(0.7, 1, 1.5), cross_type = c("dh", "f2"), stringsAsFactors = FALSE
 )
-print(designs, digits = 3)
+for (times in list(NULL, 1:6)) {
+  cat(if (is.null(times)) "Static\n" else "Temporal\n")
+  shares <- mapply(coverage, designs$cross_type, designs$effect, list(times), USE.NAMES = FALSE)
+  print(cbind(designs, t(shares)), digits = 3)
+}

@@ -11,16 +11,7 @@ class BlockValues {
  public:
   BlockValues(const Traits& traits, const std::vector<int>& columns)
       : samples_(traits.samples), values_(samples_.rows.size()) {
-    std::array<const double*, kLanes> sources{};
-    for (int lane = 0; lane < kLanes; ++lane) {
-      sources[lane] = traits.column(columns[lane % columns.size()]);
-    }
-    for (std::size_t at = 0; at < values_.size(); ++at) {
-      const int row = samples_.rows[at];
-      for (int lane = 0; lane < kLanes; ++lane) {
-        values_[at][lane] = row < 0 ? std::numeric_limits<double>::quiet_NaN() : sources[lane][row];
-      }
-    }
+    for (int first = 0; first < kLanes; first += kLanesPerCacheLine) gather(traits, columns, first);
     mark_missing();
     normalise();
   }
@@ -86,6 +77,26 @@ class BlockValues {
   }
 
  private:
+  static constexpr int kLanesPerCacheLine = 8;
+
+  // The processor can prefetch this many columns at once, but not all of a block's.
+  void gather(const Traits& traits, const std::vector<int>& columns, int first_lane) {
+    std::array<const double*, kLanesPerCacheLine> sources{};
+    for (int k = 0; k < kLanesPerCacheLine; ++k) {
+      sources[k] = traits.column(columns[(first_lane + k) % columns.size()]);
+    }
+    for (std::size_t at = 0; at < values_.size(); ++at) {
+      const int row = samples_.rows[at];
+      double* lanes = values_[at].lanes() + first_lane;
+      if (row < 0) {
+        std::fill_n(lanes, kLanesPerCacheLine, std::numeric_limits<double>::quiet_NaN());
+        continue;
+      }
+      QTLMECH_UNROLL
+      for (int k = 0; k < kLanesPerCacheLine; ++k) lanes[k] = sources[k][row];
+    }
+  }
+
   void mark_missing() {
     const Pack<double> zeros = all_lanes<double>(0);
     const Pack<double> lowest = all_lanes<double>(-std::numeric_limits<double>::infinity());
