@@ -13,6 +13,8 @@ if (parallel::detectCores() > 2 && Sys.getenv("OPENBLAS_NUM_THREADS") != "2") {
 
 seconds_of <- function(job) {
   gc()
+  # OpenBLAS's threads spin for a moment after a product, and would slow the next job.
+  Sys.sleep(0.2)
   started <- Sys.time()
   suppressMessages(job())
   as.double(Sys.time() - started, units = "secs")
