@@ -9,6 +9,14 @@ cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execu
     .Call(`_qtlmech_cpp_fit_curves`, traits, designs, design_index, with_covariance, execution)
 }
 
+cpp_fit_factors <- function(expression, prior_log_odds, starts, temperatures, settings, execution) {
+    .Call(`_qtlmech_cpp_fit_factors`, expression, prior_log_odds, starts, temperatures, settings, execution)
+}
+
+cpp_gene_weights <- function(gram, moments, noise_precision, prior_log_odds, full_ep) {
+    .Call(`_qtlmech_cpp_gene_weights`, gram, moments, noise_precision, prior_log_odds, full_ep)
+}
+
 cpp_scan <- function(method, traits, regions, lod_dimnames, execution) {
     .Call(`_qtlmech_cpp_scan`, method, traits, regions, lod_dimnames, execution)
 }

@@ -23,7 +23,7 @@ add_traits <- function(study, values) {
   parts <- described$samples[intersect(c("id", names(study$samples)), names(described$samples))]
   names <- if (all(table$names %in% setdiff(known, study$ids))) table$names else sample_names(parts)
   check_unique(names, "sample", "values")
-  cells <- drop_columns(table$cells, described$columns)
+  cells <- drop_columns(table$cells, c(described$columns, find_column(table$cells, "id", "values")))
   if (length(colnames(cells)) == 0) {
     abort_input("{.arg values} has no named columns of traits.")
   }
@@ -41,6 +41,10 @@ add_traits <- function(study, values) {
     position <- match_inputs(names, rows, "samples", c("values", "study"))
     if (anyNA(position)) {
       note("Dropped rows that the study lacks: {some(names[is.na(position)])}.")
+    }
+    symbols <- colnames(values)[tolower(colnames(values)) %in% tolower(study$genes$symbol)]
+    if (length(symbols) > 0) {
+      note("These names now mean the added traits, so name the genes by id: {some(symbols)}.")
     }
     added <- values[match(seq_along(rows), position), , drop = FALSE]
     rownames(added) <- rownames(study[[part]]) %||% rows

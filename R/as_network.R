@@ -52,22 +52,60 @@ network_of <- function(x, arg, columns = list()) {
 
 edge_table <- function(x, arg) {
   if (inherits(x, "igraph")) {
-    check_installed("igraph", "to read a graph")
-    if (!igraph::is_named(x)) {
-      abort_input("The vertices of {.arg {arg}} have no names.")
-    }
-    return(igraph::as_data_frame(x))
+    graph_edges(x, arg)
+  } else if (is.data.frame(x)) {
+    frame_edges(x, arg)
+  } else if (is.list(x)) {
+    list_edges(x, arg)
+  } else if (is.character(as_table(x, arg))) {
+    as.data.frame(x)
+  } else {
+    matrix_edges(as_table(x, arg), arg)
   }
-  if (is.list(x) && !is.data.frame(x)) {
-    check_names(rlang::names2(x), "name", arg)
-    targets <- as.character(unlist(lapply(x, as_names), use.names = FALSE))
-    return(data.frame(regulator = rep(rlang::names2(x), lengths(x)), target = targets))
+}
+
+graph_edges <- function(x, arg) {
+  check_installed("igraph", "to read a graph")
+  if (!igraph::is_named(x)) {
+    abort_input("The vertices of {.arg {arg}} have no names.")
   }
-  if (is.data.frame(x) && nrow(x) == 0) {
+  igraph::as_data_frame(x)
+}
+
+list_edges <- function(x, arg) {
+  check_names(rlang::names2(x), "name", arg)
+  plain <- vapply(
+    x, function(genes) is.atomic(genes) && !(is.numeric(genes) && rlang::is_named(genes)), NA
+  )
+  if (!all(plain | lengths(x) == 0)) {
+    abort_input(
+      "Each element of {.arg {arg}} must be a vector of genes, unlike {some(names(x)[!plain])}."
+    )
+  }
+  targets <- as.character(unlist(lapply(x, as_names), use.names = FALSE))
+  data.frame(regulator = rep(rlang::names2(x), lengths(x)), target = targets)
+}
+
+frame_edges <- function(x, arg) {
+  if (nrow(x) == 0) {
     return(x)
   }
+  if (any(vapply(x, is.list, NA))) {
+    abort_input("{.arg {arg}} has a list as a column.", i = "Give a row per edge, or a named list.")
+  }
   x <- as_table(x, arg)
-  if (is.matrix(x) && !is.character(x)) matrix_edges(x, arg) else as.data.frame(x, optional = TRUE)
+  if (!is_incidence_table(x)) {
+    return(x)
+  }
+  table <- split_row_names(x, "gene", arg)
+  matrix_edges(number_matrix(table$cells, table$names, arg), arg)
+}
+
+# A genes-by-regulators matrix that was read as a data frame: names, then numbers that are often 0.
+is_incidence_table <- function(x) {
+  numeric <- vapply(x, is.numeric, NA)
+  named <- if (numeric[1]) has_row_names(x) else !anyDuplicated(x[[1]])
+  named && sum(numeric) > 1 && all(numeric[-1]) && mean(unlist(x[numeric]) %in% c(0, NA)) > 0.25
 }
 
 matrix_edges <- function(x, arg) {

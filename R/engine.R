@@ -3,7 +3,8 @@
 # Above this many LODs (1 GB), the matrix is not kept by default.
 most_lods_by_default <- 2^27
 
-# `settings` has method, coding, temporal, degree and kinship: all that is needed to scan again.
+# `settings` has all that is needed to scan again: method, coding and temporal, and perhaps degree,
+# kinship, the `restarts` of activities or the `modifiers` of interactions.
 new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
   check_number(n_perm, whole = TRUE)
   check_flag(keep_lod, optional = TRUE)
@@ -47,9 +48,13 @@ scanned_traits <- function(scan, traits) {
   if (is.null(traits)) scan$traits else resolve_traits(traits, scan$traits, scan$study$genes)
 }
 
-trait_data <- function(study, settings, traits) {
+trait_data <- function(study, settings, traits, lagged = FALSE) {
   if (settings$temporal) {
-    temporal_data(study, traits, settings$degree)
+    temporal_data(study, traits, settings$degree, lagged)
+  } else if (!is.null(settings$modifiers)) {
+    interaction_data(study, traits, settings$modifiers)
+  } else if (!is.null(settings$restarts)) {
+    restart_data(study, traits, settings$restarts)
   } else {
     static_data(study, traits)
   }
@@ -66,7 +71,7 @@ run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, s
       "Choose fewer {.arg traits}, or scan with {.code keep_lod = FALSE}."
     )
   }
-  data <- trait_data(study, settings, traits)
+  data <- trait_data(study, settings, traits, lagged = settings$method == "ar")
   rows <- region_rows(study$markers)
   regions <- Map(engine_region, study$genotypes$regions[names(rows)], rows, MoreArgs = list(
     markers = study$markers, data = data, settings = settings, drop = drop
@@ -87,7 +92,7 @@ run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, s
     list(
       format_version = format_version, method = settings$method, traits = traits,
       n_perm = ncol(shuffles), shuffles = shuffles, lod = result$lod,
-      peaks = collect_peaks(results, rows, traits, study$markers),
+      peaks = collect_peaks(results, rows, traits, settings$modifiers),
       regions = Map(describe_region, results, regions, rows, list(traits)),
       settings = settings, study = study
     ),
@@ -100,14 +105,19 @@ engine_region <- function(region, rows, markers, data, settings, drop) {
   strata <- permutation_strata(region, markers$is_x[rows[1]], data)
   covariates <- null_covariates(region, markers$is_x[rows[1]], data)
   check_testable(settings$method, data, length(strata) - ncol(covariates) - ncol(coding))
+  # Interactions adjust for their covariates sample by sample, so genotypes are only centred.
+  by_sample <- if (settings$method == "interaction") interaction_null(data, strata)
+  if (!is.null(by_sample)) {
+    covariates <- covariates[, 1, drop = FALSE]
+  }
   chromosomes <- chromosome_rows(markers[rows, "chr", drop = FALSE])
   df <- 0:ncol(coding) * effect_terms(settings$method, data)
-  list(
+  c(by_sample, list(
     probabilities = region$probabilities, individuals = data$individuals - 1L, coding = coding,
     covariates = covariates, strata = strata, chromosome_sizes = lengths(chromosomes),
     chromosome_starts = rows[vapply(chromosomes, `[`, 0L, 1)] - 1L,
     drops = if (is.null(drop)) pmax(1.5, stats::qchisq(0.95, df) / (2 * log(10))) else drop + 0 * df
-  )
+  ))
 }
 
 # The parameters of an effect, for each genotype contrast.
@@ -116,6 +126,7 @@ effect_terms <- function(method, data) {
     mptga_robust = , mptga = , regression = nrow(data$basis),
     manova = , fisher = length(data$times),
     ar = 2,
+    interaction = ncol(data$modifiers),
     1
   )
 }
@@ -183,17 +194,22 @@ describe_region <- function(result, region, rows, traits) {
 }
 
 # The best peak of each trait on each chromosome. Markers are rows of the study's map.
-collect_peaks <- function(results, rows, traits, markers) {
+collect_peaks <- function(results, rows, traits, modifiers) {
   by_region <- Map(function(result, rows) {
     peaks <- result$peaks
     list(
       trait = rep(seq_along(traits), each = length(peaks$lod) / length(traits)),
       row = rows[peaks$marker + 1L], lod = peaks$lod, first_row = rows[peaks$start + 1L],
       last_row = rows[peaks$end + 1L], df = result$ranks[peaks$marker + 1L],
-      neighbour_lod = peaks$neighbour_lod
+      neighbour_lod = peaks$neighbour_lod, candidate = result$candidates + 1L, votes = result$votes
     )
   }, results, rows)
   peaks <- Reduce(function(a, b) Map(c, a, b), by_region)
+  if (is.null(modifiers)) {
+    peaks[c("candidate", "votes")] <- NULL
+  } else {
+    peaks <- with_regulators(peaks, modifiers)
+  }
   if (any(peaks$lod == 0)) {
     peaks <- lapply(peaks, `[`, peaks$lod > 0)
   }

@@ -38,6 +38,7 @@ find_causal_genes <- function(scan, hotspots = find_hotspots(scan, fdr, lod = lo
   defaults <- list(
     models = c("causal", "independent", "partial_causal"), coding = scan$settings$coding
   )
+  check_unique(...names(), "name", "...")
   settings <- do.call(causality_settings, c(list(...), defaults[!names(defaults) %in% ...names()]))
   if (is.null(candidates) && is.null(positions_like_genes(study))) {
     abort_input(
@@ -131,6 +132,6 @@ tally_calls <- function(pairs, fits, models) {
   genes <- keep_rows(
     genes, order(genes$row, -genes$n_causal, -genes$mediated, genes$trait, method = "radix")
   )
-  genes$rank <- sequence(rle(genes$row)$lengths)
+  genes$rank <- replace(sequence(rle(genes$row)$lengths), genes$n_tested == 0, NA)
   genes
 }

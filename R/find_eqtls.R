@@ -6,7 +6,7 @@
 #' permutations, over all traits. The X chromosome has its own permutations and degrees of freedom,
 #' and is ranked with the autosomes through the p-value that its LOD stands for.
 #'
-#' @param scan A scan from [scan_eqtl()] or [scan_temporal()].
+#' @param scan A scan, as from [scan_eqtl()] or [scan_temporal()].
 #' @param fdr The false discovery rate. It applies if neither `alpha` nor `lod` is given, or if you
 #'   set it as well.
 #' @param alpha A genome-wide significance level for each trait.
@@ -39,6 +39,7 @@
 #'   \item{`perfect_fit`}{Whether the LOD is at its cap.}
 #'   \item{`hotspot`}{With `hotspots`, the one in which the peak lies, or `NA`.}
 #' }
+#' [scan_activities()] and [scan_interactions()] add columns of their own.
 #' @examples
 #' set.seed(1)
 #' scan <- scan_temporal(example_study(), threads = 2)
@@ -60,9 +61,15 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   if (!is.null(drop) && nrow(peaks) > 0) {
     peaks <- with_intervals(scan, peaks, drop, threads)
   }
-  effects <- peak_effects(scan, peaks, threads)
+  modifiers <- scan$settings$modifiers
+  effects <- if (is.null(modifiers)) {
+    peak_effects(scan, peaks, threads)
+  } else {
+    interaction_effects(scan, peaks)
+  }
   fits <- peak_fits(scan, peaks)
   log_p <- log_p_value(scan$method, peaks$lod, effects$df, fits)
+  log_p <- pmin(log_p + log(dim(modifiers)[3] %||% 1), 0)
   markers <- scan$study$markers
   eqtls <- data.frame(
     locate_peaks(scan, peaks), p = pmax(exp(log_p), .Machine$double.xmin),
@@ -71,20 +78,13 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
     type = cis_or_trans(scan, peaks, cis_window), log10_p = log_p / log(10),
     perfect_fit = is_perfect_fit(scan, peaks)
   )
+  added <- intersect(c("stability", "n_linked_targets", "regulator", "support"), names(peaks))
+  eqtls[added] <- peaks[added]
   if (!is.null(hotspots)) {
     eqtls$hotspot <- hotspot_of(peaks, as_hotspots(hotspots, markers), markers)
-    attr(eqtls, "universe") <- scanned_genes(scan)
+    attr(eqtls, "universe") <- genes_of_traits(scan$study, scan$traits)
   }
   eqtls
-}
-
-# What test_enrichment() needs to know of a scan.
-scanned_genes <- function(scan) {
-  genes <- scan$study$genes
-  row <- match(scan$traits, genes$trait)
-  data.frame(
-    trait = scan$traits, gene = genes$gene[row] %||% NA, symbol = genes$symbol[row] %||% NA
-  )
 }
 
 locate_peaks <- function(scan, peaks) {

@@ -50,7 +50,8 @@ find_hotspots <- function(scan, fdr = 0.05, method = c("permutation", "binomial"
   significant <- counts > 0 & p <= alpha
   if (method == "permutation" && any(significant)) {
     thresholds <- region_thresholds(scan, peaks, if (is.null(fdr)) lod)
-    p[significant] <- permutation_p(scan, counted, bins, which(significant), thresholds, threads)
+    permuted <- permutation_p(scan, counted, bins, which(significant), thresholds, threads)
+    p[significant] <- pmax(p[significant], permuted)
     significant <- significant & p <= alpha
   }
   merge_bins(bins, significant, p, counted, scan$study$markers)
@@ -191,6 +192,10 @@ as_hotspots <- function(hotspots, markers) {
   )
   given <- optional_column(hotspots, "marker", "hotspots")
   table$marker[which(!is.na(given))] <- on_map(given[!is.na(given)], markers$marker, "marker")
+  astray <- which(markers$chr[match(table$marker, markers$marker)] != table$chr)
+  if (length(astray) > 0) {
+    abort_input("The marker of hotspot {some(names[astray])} is on another chromosome.")
+  }
   if (!isTRUE(all(table$start <= table$end))) {
     abort_input(
       "Each row of {.arg hotspots} needs a {.field start} that is not after its {.field end}."

@@ -93,3 +93,24 @@ positions_like_genes <- function(study) {
   is_bp <- function(positions) max(positions, na.rm = TRUE) > shortest_physical_map
   if (is_bp(study$genes$end) == is_bp(pos)) pos
 }
+
+# The gene id and symbol of each trait, or NA.
+genes_of_traits <- function(study, traits) {
+  genes <- study$genes
+  row <- match(traits, genes$trait)
+  data.frame(trait = traits, gene = genes$gene[row] %||% NA, symbol = genes$symbol[row] %||% NA)
+}
+
+# Replaces gene ids and unambiguous symbols by the names of their traits.
+as_trait_names <- function(names, known) {
+  if (is.null(known)) {
+    return(names)
+  }
+  row <- match(names, known$trait)
+  for (column in c("gene", "symbol")) {
+    row[is.na(row)] <- match(
+      tolower(names[is.na(row)]), only_unique(tolower(known[[column]])), incomparables = NA
+    )
+  }
+  ifelse(is.na(row), names, known$trait[row])
+}

@@ -7,12 +7,8 @@ as_kinship <- function(kinship, study) {
   }
   check_size(length(study$ids), "related", "Related individuals", "Scan without {.arg kinship}.")
   chromosomes <- unique(study$markers$chr)
-  if (is.character(kinship)) {
-    kinship <- choose_one(kinship, c("none", "loco", "overall"))
-    if (kinship == "loco" && length(chromosomes) == 1) {
-      abort_input("{.val loco} needs at least two chromosomes.", i = "Use {.val overall}.")
-    }
-    return(if (kinship != "none") kinship)
+  if (!is.list(kinship) && is.null(dim(kinship))) {
+    return(named_kinship(kinship, chromosomes))
   }
   if (!is.list(kinship) || is.data.frame(kinship)) {
     return(list(kinship_matrix(kinship, study$ids)))
@@ -22,6 +18,14 @@ as_kinship <- function(kinship, study) {
     abort_input("{.arg kinship} has no matrix for chromosome {some(chromosomes[is.na(position)])}.")
   }
   stats::setNames(lapply(kinship[position], kinship_matrix, study$ids), chromosomes)
+}
+
+named_kinship <- function(kinship, chromosomes) {
+  kinship <- choose_one(kinship, c("none", "loco", "overall"))
+  if (kinship == "loco" && length(chromosomes) == 1) {
+    abort_input("{.val loco} needs at least two chromosomes.", i = "Use {.val overall}.")
+  }
+  if (kinship != "none") kinship
 }
 
 kinship_matrix <- function(kinship, ids) {

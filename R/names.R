@@ -48,6 +48,15 @@ match_names <- function(x, table, key = loose_name) {
   position
 }
 
+# Like match_names(), but `x` may spell one name in several ways.
+look_up <- function(x, table, key) {
+  position <- match(x, table)
+  if (anyNA(position)) {
+    position[is.na(position)] <- match(key(x[is.na(position)]), only_unique(key(table)))
+  }
+  position
+}
+
 only_unique <- function(x) {
   replace(x, x %in% x[duplicated(x)], NA)
 }
@@ -55,7 +64,7 @@ only_unique <- function(x) {
 # match_names() between two inputs, which must be about the same things. Unless they are expected
 # to overlap only `in_part`, a quarter of the shorter must match.
 match_inputs <- function(x, table, what, args, key = loose_name, in_part = FALSE) {
-  position <- match_names(x, table, key)
+  position <- if (in_part) look_up(x, table, key) else match_names(x, table, key)
   found <- !is.na(position)
   matched <- length(unique(position[found]))
   if (matched == 0 || matched < min(length(unique(x)), length(table)) / if (in_part) 100 else 4) {
@@ -77,7 +86,7 @@ match_inputs <- function(x, table, what, args, key = loose_name, in_part = FALSE
 }
 
 chromosome_key <- function(labels) {
-  sub("^0+(.)", "\\1", sub("^chr(om|omosome)?[ ._-]?", "", tolower(labels)))
+  sub("^0+(.)", "\\1", gsub("^chr(om|omosome)?[ ._-]?|[.]0$", "", tolower(labels)))
 }
 
 # 1, 2, ..., 10, X; or I, II, ..., XVI.
@@ -95,14 +104,11 @@ sort_chromosomes <- function(labels) {
 resolve_names <- function(x, known, what, arg, key = loose_name, distinct = TRUE) {
   check_selection(x, arg)
   x <- as_names(x)
-  position <- match(x, known)
-  if (anyNA(position)) {
-    position[is.na(position)] <- match(key(x[is.na(position)]), only_unique(key(known)))
-  }
+  position <- look_up(x, known, key)
   if (anyNA(position)) {
     abort_input(
       "{.arg {arg}} names an unknown {what}: {some(unique(x[is.na(position)]))}.",
-      i = "Known are {some(known)}."
+      i = if (length(known) > 0) "Known are {some(known)}."
     )
   }
   known[if (distinct) unique(position) else position]
@@ -118,7 +124,7 @@ check_selection <- function(x, arg) {
 resolve_traits <- function(x, known, genes, arg = "traits", distinct = TRUE) {
   check_selection(x, arg)
   x <- as_names(x)
-  for (at in which(is.na(match_names(x, known)))) {
+  for (at in which(is.na(match_names(x, known)) | (x %in% genes$symbol & !x %in% known))) {
     named <- which(tolower(genes$gene) == tolower(x[at]))
     if (length(named) == 0) {
       named <- which(tolower(genes$symbol) == tolower(x[at]))
@@ -131,6 +137,8 @@ resolve_traits <- function(x, known, genes, arg = "traits", distinct = TRUE) {
     }
     if (length(named) == 1 && !is.na(genes$trait[named])) {
       x[at] <- genes$trait[named]
+    } else if (length(named) == 1 && is.na(match_names(x[at], known))) {
+      abort_input("{.arg {arg}} names the gene {some(x[at])}, which was not measured.")
     }
   }
   resolve_names(x, known, "trait", arg, distinct = distinct)

@@ -16,6 +16,7 @@
 #' @param fdr,lod Which eQTLs to draw, as in [find_eqtls()].
 #' @param hotspots The hotspots to mark. By default those of [find_hotspots()], if the scan has
 #'   enough permutations.
+#' @param bin The width of a bin, as in [find_hotspots()].
 #' @param ... Graphical parameters, such as `main` and `ylim`.
 #' @return `x`, invisibly.
 #' @examples
@@ -26,7 +27,7 @@
 #' plot(scan, type = "qq")
 #' @export
 plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = NULL,
-                              hotspots = NULL, ...) {
+                              hotspots = NULL, bin = NULL, ...) {
   check_scan(x)
   mappable <- !is.null(positions_like_genes(x$study)) && (x$n_perm > 0 || !is.null(lod))
   type <- type %||% if (mappable && is.null(traits)) "map" else "profile"
@@ -36,7 +37,7 @@ plot.qtlmech_scan <- function(x, type = NULL, traits = NULL, fdr = 0.05, lod = N
     profile = plot_profiles(x, traits, list(...)),
     qq = plot_qq(x, list(...)),
     map = plot_eqtl_map(x, select_peaks(x, fdr, lod), list(...)),
-    hotspots = plot_hotspots(x, fdr, lod, hotspots, list(...)),
+    hotspots = plot_hotspots(x, fdr, lod, hotspots, bin, list(...)),
     neighbours = plot_neighbours(select_peaks(x, fdr, lod), list(...))
   )
   invisible(x)
@@ -97,11 +98,11 @@ plot_eqtl_map <- function(scan, peaks, given) {
   top_legend(types, col = series_colours(types), pch = 16)
 }
 
-plot_hotspots <- function(scan, fdr, lod, hotspots, given) {
+plot_hotspots <- function(scan, fdr, lod, hotspots, bin, given) {
   markers <- scan$study$markers
-  bins <- genome_bins(scan$study)
+  bins <- genome_bins(scan$study, bin)
   peaks <- trans_peaks(scan, select_peaks(scan, fdr, lod))
-  hotspots <- hotspots %||% if (scan$n_perm >= 19) find_hotspots(scan, fdr, lod = lod)
+  hotspots <- hotspots %||% if (scan$n_perm >= 19) find_hotspots(scan, fdr, bin = bin, lod = lod)
   hotspots <- as_hotspots(hotspots %||% bins$table[0, ], markers)
   counts <- tabulate(bins$of_marker[peaks$row], nrow(bins$table))
   axis <- genome_axis(rep(bins$table$chr, 2), c(bins$table$start, bins$table$end))

@@ -7,6 +7,9 @@
 #' [find_hotspots()] finds where eQTLs cluster, [test_enrichment()] what their genes share, and
 #' [find_causal_genes()] and [test_causality()] through which gene a locus acts.
 #'
+#' [fit_factors()] infers the activities of regulators, [scan_activities()] maps them, and
+#' [scan_interactions()] finds genotypes whose effect depends on them.
+#'
 #' @section Options:
 #' * `qtlmech.threads`: the default number of threads. Unset, all cores are used. Results do not
 #'   depend on it, and a forked process, as in [parallel::mclapply()], always uses one.
@@ -29,6 +32,8 @@
 #' | `degree` of a curve, and `order` of a causality test | 20 |
 #' | individuals, with `kinship` | 10,000 |
 #' | pairs in one causality test | 50 million |
+#' | factors, and restarts | 2,000 |
+#' | factors x genes x restarts | 500 million |
 #'
 #' @keywords internal
 #' @useDynLib qtlmech, .registration = TRUE
@@ -39,7 +44,7 @@
 
 size_limits <- c(
   markers = 2e6, genotype_values = 1e9, samples = 2e6, permuted_values = 5e8, lod_values = 2e9,
-  degree = 20, related = 1e4, pairs = 5e7
+  degree = 20, related = 1e4, pairs = 5e7, factors = 2000
 )
 
 # Stored in every study, scan and fit, so that later releases can read what was saved.

@@ -18,7 +18,11 @@
 print.qtlmech_scan <- function(x, ...) {
   called <- if (x$n_perm > 0) x$peaks$trait[x$peaks$q <= 0.05]
   print_fields("qtlmech scan", c(
-    method = paste0(x$method, ", ", x$settings$coding, " coding"),
+    method = toString(c(
+      x$method, paste(x$settings$coding, "coding"),
+      if (!is.null(x$settings$kinship)) "with kinship",
+      if (!is.null(x$settings$restarts)) "mean over restarts"
+    )),
     size = paste(
       with_commas(length(x$traits)), "traits at", with_commas(nrow(x$study$markers)), "markers",
       if (is.null(x$lod)) "(LOD matrix not kept)"

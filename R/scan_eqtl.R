@@ -16,6 +16,7 @@
 #' With `kinship`, the model is a linear mixed model, as in `qtl2::scan1()`. Each trait's
 #' heritability is fitted by REML without any marker, once per kinship matrix. Permutations shuffle
 #' the decorrelated residuals. The `effect` in [find_eqtls()] remains the least-squares estimate.
+#' The kinship matrices are decomposed by R's LAPACK, whose threads `threads` does not limit.
 #'
 #' @section Degenerate data:
 #' A marker that does not vary, or that the covariates explain, has LOD 0. So has a constant trait,

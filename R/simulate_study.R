@@ -24,12 +24,19 @@
 #'   The traits then come in pairs, each with that relation at a random marker.
 #' @param strength The coefficient of a cause in its effect. In a time course, the effect follows
 #'   the cause's value at the time before.
-#' @param constant Whether genetic effects are the same at all times.
+#' @param constant Whether genetic effects are the same at all times. If not, the direct effect on
+#'   the second trait of a pair builds up towards `effect`, by the share `1 - rho` in each step.
 #' @param shared_trend The size of a curve over time that both traits of a pair follow.
+#' @param n_regulators For the design of [fit_factors()]: the number of regulators, whose activities
+#'   drive the traits. `linked` and `effect` then describe QTLs of the activities.
+#' @param interacting The share of those traits whose response to one regulator depends on a
+#'   genotype.
 #'
 #' @return A study. That of `simulate_study()` has the element `truth`: a data frame of `trait`,
 #'   `chr`, `pos`, `marker`, `effect`, `type` and `driver`, with a row for each eQTL. With
-#'   `relation`, it has a row for each pair, with `x`, `y`, `chr`, `marker` and `relation`.
+#'   `relation`, it has a row for each pair, with `x`, `y`, `chr`, `marker` and `relation`. With
+#'   `n_regulators`, it is a list of the `activities`, their `weights` and `qtls`, the
+#'   `interactions`, and a `network` that lacks 30% of the true links and has as many false ones.
 #' @examples
 #' set.seed(1)
 #' study <- simulate_study(n_traits = 20, times = 0:5)
@@ -39,9 +46,10 @@
 simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100, n_chr = 5,
                            chr_length = 100, times = NULL,
                            cross_type = c("dh", "bc", "haploid", "f2"), linked = 0.5, cis = 0.5,
-                           hotspot = 0, effect = 1, rho = 0.5, individual = 0, missing = 0,
+                           hotspot = 0.5 * driver, effect = 1, rho = 0.5, individual = 0,
+                           missing = 0,
                            missing_genotypes = 0, driver = FALSE, relation = NULL, strength = 0.5,
-                           constant = FALSE, shared_trend = 0) {
+                           constant = FALSE, shared_trend = 0, n_regulators = 0, interacting = 0) {
   cross_type <- choose_one(cross_type, c("dh", "bc", "haploid", "f2"))
   check_number(n_individuals, min = 3, whole = TRUE)
   check_number(n_chr, min = 1, whole = TRUE)
@@ -52,6 +60,13 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   check_number(strength)
   check_number(shared_trend)
   check_flag(driver)
+  check_number(n_regulators, whole = TRUE)
+  check_number(interacting, max = 1)
+  if (sum(driver || hotspot > 0, !is.null(relation), n_regulators > 0) > 1) {
+    abort_input(
+      "A hotspot, a {.arg relation} and {.arg n_regulators} are separate designs; choose one."
+    )
+  }
   check_flag(constant)
   shares <- mget(c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes"))
   Map(check_number, shares, max = 1, arg = names(shares))
@@ -71,7 +86,9 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
     dosages = calls / if (cross_type == "f2") 2 else 1, markers = markers, times = times, rho = rho,
     individual = individual, effect = effect, strength = strength, constant = constant
   )
-  simulated <- if (is.null(relation)) {
+  simulated <- if (n_regulators > 0) {
+    simulate_regulated_traits(design, n_traits, n_regulators, linked, interacting)
+  } else if (is.null(relation)) {
     simulate_linked_traits(design, n_traits, linked, cis, hotspot, driver)
   } else {
     simulate_pairs(design, ceiling(n_traits / 2), choose_one(relation, causal_models), shared_trend)

@@ -65,6 +65,48 @@ simulate_pairs <- function(design, count, relation, shared_trend) {
   )
 }
 
+# Each trait has about two regulators, whose activities are correlated through a common state.
+simulate_regulated_traits <- function(design, n_traits, n_regulators, linked, interacting) {
+  names <- list(numbered("gene", n_traits), numbered("TF", n_regulators))
+  mapped <- sort(sample.int(n_regulators, round(linked * n_regulators)))
+  marker <- sample.int(nrow(design$markers), length(mapped), replace = TRUE)
+  activities <- sqrt(0.8) * simulate_residuals(design, n_regulators) + sqrt(0.2) * c(
+    simulate_residuals(design, 1)
+  )
+  activities[, mapped] <- activities[, mapped] + genetic_values(
+    design, marker, rep(design$effect, length(mapped))
+  )
+
+  first <- sample.int(n_regulators, n_traits, replace = TRUE)
+  links <- matrix(
+    stats::runif(n_traits * n_regulators) < 1 / n_regulators, n_traits, dimnames = names
+  )
+  links[cbind(seq_len(n_traits), first)] <- TRUE
+  weights <- links * sample(c(-1, 1), length(links), TRUE) * stats::runif(length(links), 0.5, 1.5)
+  values <- tcrossprod(activities, weights) + simulate_residuals(design, n_traits)
+  gene <- sort(sample.int(n_traits, round(interacting * n_traits)))
+  modifier <- sample.int(nrow(design$markers), length(gene), replace = TRUE)
+  slopes <- genetic_values(
+    replace(design, "constant", TRUE), modifier, rep(2 * design$effect, length(gene))
+  )
+  values[, gene] <- values[, gene] + slopes * scale(activities)[, first[gene]]
+
+  known <- links & stats::runif(length(links)) > 0.3
+  known[sample(which(!links), min(sum(links & !known), sum(!links)))] <- TRUE
+  samples <- list(id = rownames(design$dosages))
+  samples$time <- rep(design$times, each = length(samples$id))
+  dimnames(activities) <- list(sample_names(samples), names[[2]])
+  markers <- design$markers[c("chr", "marker")]
+  list(values = values, truth = list(
+    activities = activities, weights = weights, network = network_of(1 * known, "network"),
+    qtls = data.frame(regulator = names[[2]][mapped], markers[marker, ], row.names = NULL),
+    interactions = data.frame(
+      trait = names[[1]][gene], regulator = names[[2]][first[gene]], markers[modifier, ],
+      row.names = NULL
+    )
+  ))
+}
+
 # Applies next_value(last, step) along time, starting from `first`, and stacks the results.
 along_time <- function(design, first, next_value) {
   steps <- seq_len(max(length(design$times) - 1, 0))

@@ -26,7 +26,7 @@ subset.qtlmech_study <- function(x, ids = NULL, traits = NULL, chr = NULL, times
   }
   x <- keep_samples(x, "time", if (is.numeric(times)) signif(times, 14) else times, "times")
   x <- keep_samples(x, "condition", conditions, "conditions")
-  if (!is.null(x$truth)) {
+  if (is.data.frame(x$truth)) {
     x$truth <- keep_rows(
       x$truth, (x$truth$trait %||% x$truth$y) %in% trait_names(x) & x$truth$chr %in% x$markers$chr
     )

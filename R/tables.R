@@ -12,7 +12,7 @@ as_table <- function(x, arg) {
   } else if (!is.matrix(x)) {
     abort_input(
       "{.arg {arg}} must be a data frame or a matrix, not {.cls {class(x)}}.",
-      i = if (is.character(x)) "To read files, use {.fn read_study}."
+      i = if (is.character(x)) "Read a file first; {.fn read_study} reads those of a study."
     )
   }
   if (any(dim(x) == 0)) {
@@ -107,7 +107,8 @@ split_row_names <- function(table, key, arg) {
   if (!has_row_names(table) && !has_numbers_as_names(table)) {
     abort_input(
       "{.arg {arg}} has no column {some(key[1])} and no row names.",
-      i = "Rows are matched by name, never by order. Its columns are {some(colnames(table))}."
+      i = "Rows are matched by name, never by order.",
+      i = if (!is.null(colnames(table))) "Its columns are {some(colnames(table))}."
     )
   }
   list(names = as_names(rownames(table)), cells = table)

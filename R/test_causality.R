@@ -26,6 +26,9 @@
 #' In static data the two partial models are one, so either can be called only if `models` leaves
 #' the other out.
 #'
+#' The test presumes that both traits link to the marker, and does not check it: at a marker that
+#' affects neither, two related traits are still called causal. Take pairs from [find_eqtls()].
+#'
 #' A causal call is evidence, not proof. An unmeasured cause of both traits can produce it, and in
 #' static data so can noise in the true cause, which may even reverse it. See
 #' `vignette("hotspots", package = "qtlmech")`.
@@ -43,7 +46,8 @@
 #'
 #' @return A data frame with a row for each pair: `x`, `y`, `marker`, the BICs of all five models
 #'   from `bic_causal` to `bic_partial_reactive`, the `best` of `models`, its lead `delta_bic`, the
-#'   `call`, and the number `n` of rows in the regressions.
+#'   `call`, and the number `n` of rows in the regressions, and the LODs `lod_x` and `lod_y` of the
+#'   genotype in each trait's own regression.
 #' @references Schadt et al. (2005), *Nature Genetics* 37, 710. Lin et al. (2018),
 #'   *Nature Communications* 9, 3980.
 #' @examples
@@ -60,7 +64,7 @@ test_causality <- function(study, x, y, marker,
   settings <- causality_settings(models, trend, order, coding, reliability, threads)
   pairs <- as_pairs(study, x, y, marker)
   fits <- with_notes(fit_pairs(study, pairs, settings))
-  cbind(pairs, judge_pairs(fits, settings$models))
+  cbind(pairs, judge_pairs(fits, settings$models), lod_x = fits$x_lod, lod_y = fits$lod)
 }
 
 causal_models <- c("causal", "reactive", "independent", "partial_causal", "partial_reactive")
@@ -85,6 +89,9 @@ causality_settings <- function(models = causal_models, trend = "free", order = 1
 }
 
 as_pairs <- function(study, x, y, marker) {
+  if (!all(vapply(list(x, y, marker), is.atomic, NA))) {
+    abort_input("{.arg x}, {.arg y} and {.arg marker} must be names.")
+  }
   sizes <- lengths(list(x, y, marker))
   count <- if (any(sizes == 0)) 0 else max(sizes)
   if (!all(sizes %in% c(1, count))) {
@@ -107,11 +114,12 @@ as_pairs <- function(study, x, y, marker) {
   )
 }
 
-# The rows of cpp_fit_pairs(): the BICs of each trait's regressions, and Y's LOD without and with X.
+# The rows of cpp_fit_pairs(): the BICs of each trait's regressions, and Y's LOD without and with X,
+# and X's LOD.
 pair_results <- c(
   "y_own", "y_genetic", "y_dependent", "y_partial", "x_own", "x_genetic", "x_dependent",
   "x_partial",
-  "lod", "conditional_lod", "n"
+  "lod", "conditional_lod", "x_lod", "n"
 )
 
 # A list with a vector for each of `pair_results`, and whether each pair is `temporal`.
@@ -129,6 +137,9 @@ fit_pairs <- function(study, pairs, settings) {
     )
   }
   fits[pair_results != "n", which(pairs$x == pairs$y | is.na(fits[1, ]))] <- NA
+  if (anyNA(fits[1, ])) {
+    note("Pairs that cannot be tested are left undecided: {with_commas(sum(is.na(fits[1, ])))}.")
+  }
   c(lapply(stats::setNames(seq_along(pair_results), pair_results), function(row) fits[row, ]),
     list(temporal = temporal))
 }
@@ -163,13 +174,14 @@ lagged_data <- function(study, traits, settings) {
     )
   }
   times <- length(unique(study$samples$time))
-  data <- temporal_data(study, traits, if (settings$trend == "polynomial") min(3, times - 1) else 0)
+  degree <- if (settings$trend == "polynomial") min(3, times - 1) else 0
+  data <- temporal_data(study, traits, degree, lagged = TRUE)
   if (nrow(data$rows) <= settings$order) {
     abort_input(
       "{.code order = {settings$order}} needs {settings$order + 1} time points for an individual."
     )
   }
-  if (settings$trend == "free" && !data$on_grid) {
+  if (settings$trend == "free" && !data$times_shared) {
     abort_input(
       "A free trend needs time points that the individuals share.",
       i = "Use {.code trend = \"polynomial\"}."

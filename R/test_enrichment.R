@@ -54,7 +54,7 @@ as_queries <- function(genes) {
   }
   lists <- if (is.list(genes)) genes else list(genes = genes)
   check_unique(rlang::names2(lists), "name", "genes")
-  edges <- edge_table(lists, "genes")
+  edges <- list_edges(lists, "genes")
   data.frame(query = edges$regulator, gene = edges$target)
 }
 
@@ -74,20 +74,6 @@ as_universe <- function(universe, known, sets, from_table) {
   }
   note("Without {.arg universe}, all genes in {.arg sets} are taken for it.")
   unique(sets$target)
-}
-
-# Replaces gene ids and unambiguous symbols by the names of their traits.
-as_trait_names <- function(names, known) {
-  if (is.null(known)) {
-    return(names)
-  }
-  row <- match(names, known$trait)
-  for (column in c("gene", "symbol")) {
-    row[is.na(row)] <- match(
-      tolower(names[is.na(row)]), only_unique(tolower(known[[column]])), incomparables = NA
-    )
-  }
-  ifelse(is.na(row), names, known$trait[row])
 }
 
 # The `names` of the groups that have genes, and each one's distinct `genes`.

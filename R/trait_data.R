@@ -3,7 +3,7 @@
 #   individuals      positions in study$ids, sorted by id so that no input's order matters
 #   covariates       a list of their covariates
 #   times, basis     the distinct times, and the polynomial terms at each
-# and the fields of `Samples` in src/core/scan/traits.h. Indices for C++ count from 0.
+# and the fields from lay_out_samples(). Indices for C++ count from 0.
 
 # With fewer samples than this, subtracting a time point's mean would remove much of its signal.
 fewest_for_mean <- 5
@@ -35,7 +35,7 @@ static_data <- function(study, traits) {
   )
 }
 
-temporal_data <- function(study, traits, degree) {
+temporal_data <- function(study, traits, degree, lagged = FALSE) {
   samples <- study$samples
   times <- unique(samples$time)
   if (length(times) < 2) {
@@ -61,7 +61,7 @@ temporal_data <- function(study, traits, degree) {
   ids <- sort(unique(points$id), method = "radix")
   c(
     describe_individuals(study, ids, values, traits),
-    lay_out_samples(match(points$id, ids), points$time, degree)
+    lay_out_samples(match(points$id, ids), points$time, degree, lagged)
   )
 }
 
@@ -86,11 +86,21 @@ between_individuals <- function(samples, ids) {
   }
   lapply(lasting, function(values) {
     own <- values[match(ids, samples$id)]
-    if (is.numeric(values) && min(table(values)) < fewest_for_mean) {
+    if (is_continuous(values)) {
       return(replace(own, is.na(own), mean(values)))
     }
     addNA(factor(own), ifany = TRUE)
   })
+}
+
+# A time that few samples share cannot have a mean of its own.
+is_continuous <- function(values) {
+  is.numeric(values) && min(table(values)) < fewest_for_mean
+}
+
+# The condition and time of each sample, as covariates.
+sample_cells <- function(samples) {
+  lapply(samples[-(1:2)], function(values) if (is_continuous(values)) values else factor(values))
 }
 
 # Removes the differences between times and conditions, and keeps each trait's overall mean.
@@ -126,62 +136,4 @@ remove_trend <- function(values, time) {
     observed <- !is.na(value)
     replace(value, observed, qr.resid(qr(basis[observed, , drop = FALSE]), value[observed]))
   })
-}
-
-# Gives each individual the same number of slots: one per time point where individuals share
-# times, and otherwise one per sample.
-lay_out_samples <- function(individual, time, degree) {
-  times <- sort(unique(time))
-  point <- match(time, times)
-  counts <- tabulate(point)
-  individuals <- max(individual)
-  on_grid <- stats::median(counts) >= min(fewest_for_mean, individuals / 2)
-  slot <- point
-  if (!on_grid) {
-    slot[order(individual, time)] <- sequence(tabulate(individual))
-  }
-  check_size(
-    as.double(max(slot)) * individuals, "samples", "Time points of individuals", "Thin them."
-  )
-  rows <- matrix(-1L, max(slot), individuals)
-  rows[cbind(slot, individual)] <- seq_along(time) - 1L
-  time_index <- if (on_grid) row(rows) else by_slot(point, rows)
-  c(
-    list(
-      rows = rows, times = times, time_index = replace(time_index, is.na(time_index), 1L) - 1L,
-      on_grid = on_grid, shared_times = as.integer(counts >= min(fewest_for_mean, individuals)),
-      basis = t(curve_basis(times, degree))
-    ),
-    describe_gaps(array(times[time_index], dim(rows)), on_grid)
-  )
-}
-
-# One value per sample, as slots by individuals.
-by_slot <- function(values, rows) {
-  array(values[replace(rows + 1L, rows < 0, NA)], dim(rows))
-}
-
-describe_gaps <- function(slot_times, on_grid) {
-  gaps <- slot_times - slot_times[c(NA, seq_len(nrow(slot_times) - 1)), , drop = FALSE]
-  gaps <- gaps / stats::median(gaps, na.rm = TRUE)
-  # Thirds of an hour, written to three decimals, are still even.
-  evenly_spaced <- on_grid && all(abs(gaps - 1) < 0.005, na.rm = TRUE)
-  gaps[is.na(gaps) | evenly_spaced] <- 1
-  gaps <- pmax(gaps, 1e-6)
-  gap_lengths <- unique(c(gaps))
-  list(
-    gap_lengths = gap_lengths, gap_index = match(gaps, gap_lengths) - 1L,
-    evenly_spaced = evenly_spaced
-  )
-}
-
-# Orthogonal polynomials at sorted times, as times by terms. The first term is 1.
-curve_basis <- function(times, degree) {
-  basis <- matrix(1, length(times), degree + 1)
-  centred <- times - mean(times)
-  for (term in seq_len(degree)) {
-    next_power <- qr.resid(qr(basis[, seq_len(term)]), centred * basis[, term])
-    basis[, term + 1] <- next_power / sqrt(mean(next_power^2))
-  }
-  basis
 }

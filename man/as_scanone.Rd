@@ -16,7 +16,7 @@ as_scan1(scan, traits = NULL)
 as_scan1perm(scan, traits = NULL)
 }
 \arguments{
-\item{scan}{A scan from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
+\item{scan}{A scan, as from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
 
 \item{traits}{Names of scanned traits, genes or gene symbols. By default, all.}
 }

@@ -14,7 +14,7 @@ find_causal_genes(
 )
 }
 \arguments{
-\item{scan}{A scan from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
+\item{scan}{A scan, as from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
 
 \item{hotspots}{A table from \code{\link[=find_hotspots]{find_hotspots()}}, or your own with \code{chr}, \code{start} and \code{end}, and
 optionally \code{hotspot} and \code{marker}.}

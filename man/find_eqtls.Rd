@@ -16,7 +16,7 @@ find_eqtls(
 )
 }
 \arguments{
-\item{scan}{A scan from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
+\item{scan}{A scan, as from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
 
 \item{fdr}{The false discovery rate. It applies if neither \code{alpha} nor \code{lod} is given, or if you
 set it as well.}
@@ -57,6 +57,7 @@ from the additive model. \code{NA} if a class is absent.}
 \item{\code{perfect_fit}}{Whether the LOD is at its cap.}
 \item{\code{hotspot}}{With \code{hotspots}, the one in which the peak lies, or \code{NA}.}
 }
+\code{\link[=scan_activities]{scan_activities()}} and \code{\link[=scan_interactions]{scan_interactions()}} add columns of their own.
 }
 \description{
 Takes the best peak of each trait on each chromosome, and keeps those that pass a threshold.

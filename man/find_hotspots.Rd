@@ -15,7 +15,7 @@ find_hotspots(
 )
 }
 \arguments{
-\item{scan}{A scan from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
+\item{scan}{A scan, as from \code{\link[=scan_eqtl]{scan_eqtl()}} or \code{\link[=scan_temporal]{scan_temporal()}}.}
 
 \item{fdr}{The false discovery rate of the eQTLs that are counted.}
 

@@ -11,6 +11,7 @@
   fdr = 0.05,
   lod = NULL,
   hotspots = NULL,
+  bin = NULL,
   ...
 )
 }
@@ -37,6 +38,8 @@ real signal, so a point far below the diagonal suggests overfitting or a genotyp
 
 \item{hotspots}{The hotspots to mark. By default those of \code{\link[=find_hotspots]{find_hotspots()}}, if the scan has
 enough permutations.}
+
+\item{bin}{The width of a bin, as in \code{\link[=find_hotspots]{find_hotspots()}}.}
 
 \item{...}{Graphical parameters, such as \code{main} and \code{ylim}.}
 }

@@ -13,6 +13,9 @@ marker does to one trait, and \code{\link[=as_scanone]{as_scanone()}} hands resu
 \details{
 \code{\link[=find_hotspots]{find_hotspots()}} finds where eQTLs cluster, \code{\link[=test_enrichment]{test_enrichment()}} what their genes share, and
 \code{\link[=find_causal_genes]{find_causal_genes()}} and \code{\link[=test_causality]{test_causality()}} through which gene a locus acts.
+
+\code{\link[=fit_factors]{fit_factors()}} infers the activities of regulators, \code{\link[=scan_activities]{scan_activities()}} maps them, and
+\code{\link[=scan_interactions]{scan_interactions()}} finds genotypes whose effect depends on them.
 }
 \section{Options}{
 
@@ -41,6 +44,8 @@ Larger input is refused at once.\tabular{ll}{
    \code{degree} of a curve, and \code{order} of a causality test \tab 20 \cr
    individuals, with \code{kinship} \tab 10,000 \cr
    pairs in one causality test \tab 50 million \cr
+   factors, and restarts \tab 2,000 \cr
+   factors x genes x restarts \tab 500 million \cr
 }
 }
 

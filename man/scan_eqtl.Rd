@@ -64,6 +64,7 @@ an X chromosome it stays within sex and cross direction, which are also in the n
 With \code{kinship}, the model is a linear mixed model, as in \code{qtl2::scan1()}. Each trait's
 heritability is fitted by REML without any marker, once per kinship matrix. Permutations shuffle
 the decorrelated residuals. The \code{effect} in \code{\link[=find_eqtls]{find_eqtls()}} remains the least-squares estimate.
+The kinship matrices are decomposed by R's LAPACK, whose threads \code{threads} does not limit.
 }
 
 \section{Degenerate data}{

@@ -15,7 +15,7 @@ simulate_study(
   cross_type = c("dh", "bc", "haploid", "f2"),
   linked = 0.5,
   cis = 0.5,
-  hotspot = 0,
+  hotspot = 0.5 * driver,
   effect = 1,
   rho = 0.5,
   individual = 0,
@@ -25,7 +25,9 @@ simulate_study(
   relation = NULL,
   strength = 0.5,
   constant = FALSE,
-  shared_trend = 0
+  shared_trend = 0,
+  n_regulators = 0,
+  interacting = 0
 )
 
 example_study()
@@ -63,14 +65,23 @@ The traits then come in pairs, each with that relation at a random marker.}
 \item{strength}{The coefficient of a cause in its effect. In a time course, the effect follows
 the cause's value at the time before.}
 
-\item{constant}{Whether genetic effects are the same at all times.}
+\item{constant}{Whether genetic effects are the same at all times. If not, the direct effect on
+the second trait of a pair builds up towards \code{effect}, by the share \code{1 - rho} in each step.}
 
 \item{shared_trend}{The size of a curve over time that both traits of a pair follow.}
+
+\item{n_regulators}{For the design of \code{\link[=fit_factors]{fit_factors()}}: the number of regulators, whose activities
+drive the traits. \code{linked} and \code{effect} then describe QTLs of the activities.}
+
+\item{interacting}{The share of those traits whose response to one regulator depends on a
+genotype.}
 }
 \value{
 A study. That of \code{simulate_study()} has the element \code{truth}: a data frame of \code{trait},
 \code{chr}, \code{pos}, \code{marker}, \code{effect}, \code{type} and \code{driver}, with a row for each eQTL. With
-\code{relation}, it has a row for each pair, with \code{x}, \code{y}, \code{chr}, \code{marker} and \code{relation}.
+\code{relation}, it has a row for each pair, with \code{x}, \code{y}, \code{chr}, \code{marker} and \code{relation}. With
+\code{n_regulators}, it is a list of the \code{activities}, their \code{weights} and \code{qtls}, the
+\code{interactions}, and a \code{network} that lacks 30\% of the true links and has as many false ones.
 }
 \description{
 Simulates a cross on an evenly spaced map, and traits of which some have one eQTL, or

@@ -44,7 +44,8 @@ measurement noise. Below 1, the causal model allows for that noise.}
 \value{
 A data frame with a row for each pair: \code{x}, \code{y}, \code{marker}, the BICs of all five models
 from \code{bic_causal} to \code{bic_partial_reactive}, the \code{best} of \code{models}, its lead \code{delta_bic}, the
-\code{call}, and the number \code{n} of rows in the regressions.
+\code{call}, and the number \code{n} of rows in the regressions, and the LODs \code{lod_x} and \code{lod_y} of the
+genotype in each trait's own regression.
 }
 \description{
 Compares five models of two traits that link to one marker, by BIC (Schadt et al. 2005; Lin et
@@ -78,6 +79,9 @@ vary, or too few samples remain. Its BICs are then \code{NA}.
 
 In static data the two partial models are one, so either can be called only if \code{models} leaves
 the other out.
+
+The test presumes that both traits link to the marker, and does not check it: at a marker that
+affects neither, two related traits are still called causal. Take pairs from \code{\link[=find_eqtls]{find_eqtls()}}.
 
 A causal call is evidence, not proof. An unmeasured cause of both traits can produce it, and in
 static data so can noise in the true cause, which may even reverse it. See

@@ -38,6 +38,35 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fit_factors
+Rcpp::List cpp_fit_factors(const Rcpp::NumericMatrix& expression, const Rcpp::NumericMatrix& prior_log_odds, const Rcpp::NumericVector& starts, const Rcpp::NumericMatrix& temperatures, const Rcpp::List& settings, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_fit_factors(SEXP expressionSEXP, SEXP prior_log_oddsSEXP, SEXP startsSEXP, SEXP temperaturesSEXP, SEXP settingsSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type expression(expressionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type prior_log_odds(prior_log_oddsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type temperatures(temperaturesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_factors(expression, prior_log_odds, starts, temperatures, settings, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gene_weights
+Rcpp::List cpp_gene_weights(const Eigen::MatrixXd& gram, const Eigen::VectorXd& moments, double noise_precision, const Eigen::VectorXd& prior_log_odds, bool full_ep);
+RcppExport SEXP _qtlmech_cpp_gene_weights(SEXP gramSEXP, SEXP momentsSEXP, SEXP noise_precisionSEXP, SEXP prior_log_oddsSEXP, SEXP full_epSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Eigen::MatrixXd& >::type gram(gramSEXP);
+    Rcpp::traits::input_parameter< const Eigen::VectorXd& >::type moments(momentsSEXP);
+    Rcpp::traits::input_parameter< double >::type noise_precision(noise_precisionSEXP);
+    Rcpp::traits::input_parameter< const Eigen::VectorXd& >::type prior_log_odds(prior_log_oddsSEXP);
+    Rcpp::traits::input_parameter< bool >::type full_ep(full_epSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gene_weights(gram, moments, noise_precision, prior_log_odds, full_ep));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_scan
 Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const Rcpp::List& regions, const Rcpp::List& lod_dimnames, const Rcpp::List& execution);
 RcppExport SEXP _qtlmech_cpp_scan(SEXP methodSEXP, SEXP traitsSEXP, SEXP regionsSEXP, SEXP lod_dimnamesSEXP, SEXP executionSEXP) {
@@ -65,6 +94,8 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_fit_pairs", (DL_FUNC) &_qtlmech_cpp_fit_pairs, 4},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
+    {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},
+    {"_qtlmech_cpp_gene_weights", (DL_FUNC) &_qtlmech_cpp_gene_weights, 5},
     {"_qtlmech_cpp_scan", (DL_FUNC) &_qtlmech_cpp_scan, 5},
     {"_qtlmech_cpp_count_instruction_sets", (DL_FUNC) &_qtlmech_cpp_count_instruction_sets, 0},
     {NULL, NULL, 0}

@@ -7,12 +7,14 @@ Rcpp::NumericMatrix cpp_fit_pairs(const Rcpp::List& traits, const Rcpp::List& se
                                   const Rcpp::List& pairs, const Rcpp::List& execution) {
   using bindings::field;
   const auto designs = field<Rcpp::NumericVector>(pairs, "designs");
-  const qtlmech::PairModel model{bindings::as_traits(traits),
-                                 bindings::as_covariates(settings),
-                                 Rcpp::as<std::vector<int>>(designs.attr("dim")).at(1),
-                                 field<int>(settings, "lags"),
-                                 field<bool>(settings, "trend_per_time"),
-                                 field<double>(settings, "reliability")};
+  qtlmech::PairModel model{bindings::as_traits(traits),
+                           bindings::as_covariates(settings),
+                           Rcpp::as<std::vector<int>>(designs.attr("dim")).at(1),
+                           field<int>(settings, "lags"),
+                           field<double>(settings, "reliability"),
+                           {}};
+  model.groups = qtlmech::trend_groups(model.traits.samples, model.lags,
+                                       field<bool>(settings, "trend_per_time"));
   const auto x = field<std::vector<int>>(pairs, "x");
   const auto y = field<std::vector<int>>(pairs, "y");
   const auto design_index = field<std::vector<int>>(pairs, "design_index");

@@ -2,7 +2,6 @@
 
 #include "bindings.h"
 #include "core/scan/engine.h"
-#include "core/support/members.h"
 
 namespace {
 
@@ -20,7 +19,8 @@ Method as_method(const std::string& name) {
                                               {"manova", Method::kManova},
                                               {"ar", Method::kAr},
                                               {"union", Method::kUnion},
-                                              {"fisher", Method::kFisher}};
+                                              {"fisher", Method::kFisher},
+                                              {"interaction", Method::kInteraction}};
   return methods.at(name);
 }
 
@@ -44,11 +44,32 @@ qtlmech::Kinship as_kinship(const Rcpp::List& region) {
   return kinship;
 }
 
+qtlmech::Modifiers as_modifiers(const Rcpp::List& traits, const Rcpp::List& region) {
+  const auto size =
+      Rcpp::as<std::vector<int>>(field<Rcpp::NumericVector>(traits, "modifiers").attr("dim"));
+  return {bindings::doubles_in(traits, "modifiers"),
+          size.at(1),
+          size.at(2),
+          size.at(3),
+          bindings::doubles_in(region, "sample_covariates"),
+          Rf_ncols(field<SEXP>(region, "sample_covariates")),
+          field<int>(region, "crossed_covariates"),
+          field<int>(region, "null_rank")};
+}
+
 qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
                         const Rcpp::List& region, int contrasts) {
-  qtlmech::Model model{
-      as_method(method), bindings::as_traits(traits), bindings::as_covariates(region),
-      contrasts,         as_kinship(region),          {}};
+  qtlmech::Model model;
+  model.method = as_method(method);
+  model.traits = bindings::as_traits(traits);
+  model.covariates = bindings::as_covariates(region);
+  model.contrasts = contrasts;
+  model.kinship = as_kinship(region);
+  if (model.method == Method::kInteraction) model.modifiers = as_modifiers(traits, region);
+  if (traits.containsElementNamed("restarts")) {
+    model.restarts = field<int>(traits, "restarts");
+    model.restart_stride = field<int>(traits, "restart_stride");
+  }
   if (model.method == Method::kFisher) {
     model.tails = qtlmech::fit_chi_square_tails(
         contrasts, model.covariates.individuals,
@@ -114,13 +135,15 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
 
   const qtlmech::ScanResult result = qtlmech::run_scan(request, bindings::as_kernels(execution),
                                                        bindings::as_execution(execution));
-  return Rcpp::List::create(Rcpp::Named("peaks") = wrap_peaks(result.peaks),
-                            Rcpp::Named("traits") = wrap_summaries(result.summaries),
-                            Rcpp::Named("ranks") = result.marker_ranks,
-                            Rcpp::Named("maxima") = maxima,
-                            Rcpp::Named("null_counts") = wrap_null_counts(result.null_counts),
-                            Rcpp::Named("null_peaks") = wrap_null_peaks(result.null_peaks),
-                            Rcpp::Named("listed_from") = result.listed_from);
+  return Rcpp::List::create(
+      Rcpp::Named("peaks") = wrap_peaks(result.peaks),
+      Rcpp::Named("candidates") = members(result.votes, &qtlmech::Vote::candidate),
+      Rcpp::Named("votes") = members(result.votes, &qtlmech::Vote::votes),
+      Rcpp::Named("traits") = wrap_summaries(result.summaries),
+      Rcpp::Named("ranks") = result.marker_ranks, Rcpp::Named("maxima") = maxima,
+      Rcpp::Named("null_counts") = wrap_null_counts(result.null_counts),
+      Rcpp::Named("null_peaks") = wrap_null_peaks(result.null_peaks),
+      Rcpp::Named("listed_from") = result.listed_from);
 }
 
 }  // namespace

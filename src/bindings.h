@@ -13,6 +13,7 @@
 
 #include "core/kernels/kernels.h"
 #include "core/scan/traits.h"
+#include "core/support/members.h"
 #include "core/support/parallel.h"
 
 namespace bindings {

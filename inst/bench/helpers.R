@@ -1,7 +1,7 @@
 # What the benchmark scripts share. Every job gets two threads.
 
 library(qtlmech)
-options(qtlmech.threads = 2, width = 120)
+options(qtlmech.threads = 2, width = 120, cli.progress_show_after = Inf)
 data.table::setDTthreads(2)
 
 if (!grepl("openblas", extSoftVersion()[["BLAS"]], ignore.case = TRUE)) {
@@ -75,4 +75,9 @@ real_study <- function(name) {
 shuffle_strains <- function(study) {
   study$samples$id <- sample(study$ids)[match(study$samples$id, study$ids)]
   study
+}
+
+# The most memory that this process has held. Linux only.
+peak_megabytes <- function() {
+  as.numeric(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
 }

@@ -17,9 +17,7 @@ measure <- function(path) {
     scan_s = seconds_of(function() scan <<- scan_temporal(study, keep_lod = FALSE)),
     find_eqtls_s = seconds_of(function() find_eqtls(scan)),
     find_hotspots_s = seconds_of(function() find_hotspots(scan)),
-    peak_mb = as.numeric(
-      gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))
-    ) / 1024
+    peak_mb = peak_megabytes()
   )
 }
 path <- tempfile()

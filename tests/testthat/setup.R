@@ -1,1 +1,3 @@
-withr::local_options(qtlmech.threads = 2, .local_envir = testthat::teardown_env())
+withr::local_options(
+  qtlmech.threads = 2, cli.progress_show_after = Inf, .local_envir = testthat::teardown_env()
+)

@@ -7,6 +7,7 @@ test_that("added traits are matched by sample, from a matrix or a table", {
   expect_equal(add_traits(study, expected$traits[120:1, "g3", drop = FALSE]), expected)
   expect_equal(add_traits(study, t(expected$traits[, "g3", drop = FALSE])), expected)
   expect_equal(add_traits(study, added), expected)
+  expect_equal(add_traits(study, cbind(study$samples, g3 = expected$traits[, "g3"])), expected)
   expect_equal(which(is.na(add_traits(study, added[-1, ])$traits[, "g3"])), c("s40:3" = 120))
 })
 

@@ -35,3 +35,11 @@ test_that("a table whose ends are unclear asks for them", {
   expect_refusal(as_network(list("x")), "no name")
   expect_refusal(as_network(cbind(edges, sign = "up")), "\"up\", which is not a number")
 })
+
+test_that("a matrix that was read as a table is a matrix, and nested lists are refused", {
+  table <- data.frame(gene = c("x", "y", "z"), A = c(1, 1, 0), B = c(1, 0, 0))
+  expect_equal(as_network(table), edges)
+  expect_equal(as_network(data.frame(table, row.names = "gene")), edges)
+  expect_refusal(as_network(list(A = c(x = 1, y = -1))), "vector of genes")
+  expect_refusal(as_network(list2DF(list(set = "A", gene = list(c("x", "y"))))), "list as a column")
+})

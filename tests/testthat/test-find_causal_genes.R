@@ -53,6 +53,8 @@ test_that("candidates are required without positions, and must be known", {
   expect_refusal(find_causal_genes(scan, candidates = list("9" = "gene200")), "unknown hotspot")
   expect_refusal(find_causal_genes(scan, trnd = "none"), "Unknown argument: \"trnd\"")
   expect_refusal(find_causal_genes(scan, data.frame(chr = 3, start = 9, end = 1)), "not after")
+  astray <- data.frame(chr = 3, start = 40, end = 55, marker = "m001")
+  expect_refusal(find_causal_genes(scan, astray), "another chromosome")
   scan$study["genes"] <- list(NULL)
   expect_refusal(find_causal_genes(scan), "Name `candidates`")
   expect_equal(find_causal_genes(scan, candidates = c("gene001", "gene200"))$gene[1], "gene200")

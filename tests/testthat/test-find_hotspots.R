@@ -52,6 +52,8 @@ test_that("the permutation rule equals its definition on rescanned permutations"
     smallest_p <- apply(all, 1, function(row) min(colMeans(t(t(all) >= row))))
     mean(smallest_p <= smallest_p[1])
   })
+  peaks <- counts(scan)[, 1]
+  expected <- pmax(expected, 5 * pbinom(peaks - 1, sum(peaks), 1 / 5, lower.tail = FALSE))
   hotspots <- find_hotspots(scan, lod = 1.5, alpha = 0.999, bin = 200)
   expect_gt(nrow(hotspots), 0)
   expect_equal(hotspots$p, unname(expected[as.integer(hotspots$chr)]))

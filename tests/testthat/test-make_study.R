@@ -190,7 +190,7 @@ test_that("gene symbols stand for traits in any case, unless two genes share one
   expect_equal(colnames(scan$lod), c("g1", "g2"))
   expect_equal(as_scanone(scan, "pho4"), as_scanone(scan, "g1"))
   expect_refusal(scan_eqtl(study, traits = "dup"), "several genes: \"g2\", \"g3\"")
-  expect_refusal(scan_eqtl(study, traits = "Hap1"), "unknown trait")
+  expect_refusal(scan_eqtl(study, traits = "Hap1"), "was not measured")
 })
 
 test_that("input that is no table is refused", {

@@ -61,3 +61,20 @@ test_that("the yeast cross has its known hotspots, large and small", {
     expect_true(any(near & hotspots$chr == known$chr[row]), label = toString(known[row, ]))
   }
 })
+
+test_that("in two carbon sources, Pho4 and Hap1 link to their loci, and IRA2 interacts most", {
+  study <- real_study("yeast-smith2008", genes = "genes")
+  network <- read.csv(
+    file.path(Sys.getenv("QTLMECH_DATA"), "yeast-smith2008", "yeastract_links.csv.gz")
+  )
+  withr::local_seed(1)
+  fit <- suppressMessages(fit_factors(study, network, restarts = 4))
+  expect_gt(median(fit$stability, na.rm = TRUE), 0.8)
+  eqtls <- find_eqtls(suppressMessages(scan_activities(fit)))
+  expect_locus(eqtls, "Pho4", "13", 27644)
+  expect_locus(eqtls, "Hap1", "12", 659357)
+  scan <- scan_interactions(study, fit, n_perm = 0, traits = rownames(fit$weights))
+  hotspots <- find_hotspots(scan, method = "binomial", lod = 6)
+  largest <- head(hotspots[order(-hotspots$n_traits), ], 3)
+  expect_true(any(largest$chr == "15" & largest$start <= 175000 & largest$end >= 175000))
+})

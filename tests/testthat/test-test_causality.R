@@ -43,12 +43,10 @@ test_that("the BICs of a time course equal lm() for every trend and order", {
       tables <- toy_tables(60, times = c(0:5, 8), classes = classes, missing = missing)
       tables$traits$g1 <- 1e3 * tables$traits$g1 + 1e5
       tables$covariates <- if (missing > 0) toy_covariates(tables)
-      for (trend in c("free", "none", "polynomial")) {
-        for (order in 1:2) {
-          found <- our_bics(tables, "m04", trend = trend, order = order)
-          expect_close(found, lm_bics(tables, "m04", trend, order), 1e-6, trend)
-        }
-      }
+      mapply(trend = rep(c("free", "none", "polynomial"), 2), order = 1:2, function(trend, order) {
+        found <- our_bics(tables, "m04", trend = trend, order = order)
+        expect_close(found, lm_bics(tables, "m04", trend, order), 1e-6, trend)
+      })
     }
   }
 })
@@ -161,9 +159,9 @@ test_that("a pair that cannot be tested is undecided, and no pairs give no rows"
   tables$genotypes[, 1] <- 0
   tables$traits <- transform(tables$traits, flat = time, empty = NA)
   study <- toy_study(tables)
-  tests <- test_causality(
+  tests <- suppressMessages(test_causality(
     study, "g1", c("g1", "flat", "empty", "g2", "g2"), rep(c("m02", "m01", "m02"), c(3, 1, 1))
-  )
+  ))
   expect_equal(is.na(tests$bic_causal), c(TRUE, TRUE, TRUE, TRUE, FALSE))
   expect_equal(tests$call[1:4], rep("undecided", 4))
   expect_equal(test_causality(study, "g1", character(), "m02"), tests[0, ])
@@ -179,4 +177,17 @@ test_that("bad arguments are refused by name", {
   expect_refusal(test(reliability = 0.5), "static data")
   expect_refusal(test(models = "causal"), "at least two")
   expect_refusal(test(models = c("causal", "magic")), "unknown model: \"magic\"")
+})
+
+test_that("an individual off the schedule keeps its own lags, and costs the others none", {
+  tables <- toy_tables(times = 1:5)
+  expected <- our_bics(tables, "m04", trend = "none")
+  lagged_lods <- run_scan(toy_study(tables), "ar")$lod
+  for (late in list("s01", sprintf("s%02d", 1:20))) {
+    shifted <- tables
+    shifted$traits$time <- tables$traits$time + 0.1 * (tables$traits$id %in% late)
+    expect_close(our_bics(shifted, "m04", trend = "none"), expected, 1e-6)
+    expect_close(our_bics(shifted, "m04"), lm_bics(shifted, "m04", "free", 1), 1e-6)
+    expect_close(run_scan(toy_study(shifted), "ar")$lod, lagged_lods, 1e-8)
+  }
 })

@@ -42,3 +42,10 @@ test_that("names that do not match are refused, and an empty list gives no rows"
   )
   expect_equal(nrow(test_enrichment(character(), list(a = "g1"), c("g1", "g2"))), 0)
 })
+
+test_that("sets may spell one gene in different cases", {
+  found <- suppressMessages(
+    test_enrichment(c("g1", "g2"), list(a = "g1", b = c("G1", "G2")), paste0("g", 1:9))
+  )
+  expect_equal(found$overlap, 2:1)
+})

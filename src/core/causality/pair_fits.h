@@ -57,12 +57,13 @@ class PairProducts {
   }
 
   void accumulate(const Worker& worker) {
-    for (int slot = model_.lags; slot < samples_.slots; ++slot) {
+    for (const std::vector<SamplePlace>& group : model_.groups) {
       worker.stop_if_cancelled();
-      for (int first = 0; first < samples_.individuals; first += kChunkRows) {
-        add_rows(slot, first, std::min(kChunkRows, samples_.individuals - first));
+      const auto size = static_cast<int>(group.size());
+      for (int first = 0; first < size; first += kChunkRows) {
+        add_rows(&group[first], std::min(kChunkRows, size - first));
       }
-      if (model_.trend_per_time || slot + 1 == samples_.slots) close_group();
+      close_group();
     }
   }
 
@@ -75,8 +76,8 @@ class PairProducts {
   // Few enough for the columns to stay in the fastest cache.
   static constexpr int kChunkRows = 8;
 
-  void add_rows(int slot, int first, int count) {
-    for (int row = 0; row < count; ++row) fill_row(row, first + row, slot);
+  void add_rows(const SamplePlace* places, int count) {
+    for (int row = 0; row < count; ++row) fill_row(row, places[row].individual, places[row].slot);
     for (int a = 0; a < columns_.columns(); ++a) {
       for (int b = 0; b <= a; ++b) group_.row(a)[b] += dot(columns_[a], columns_[b], count);
     }
@@ -192,7 +193,7 @@ inline Detrended with_reliable_x(const PairProducts& products, double reliabilit
   return shrunk;
 }
 
-// Fills the BICs of one trait, and for Y its LODs. Returns 1 in the lanes that can be trusted.
+// Fills the BICs and LODs of one trait. Returns 1 in the lanes that can be trusted.
 inline Pack<double> score_trait(const PairModel& model, const PairProducts& products, int trait,
                                 const Pack<double>& scale, Packs<double>& results) {
   const PairVariables variables{model.lags, model.contrasts};
@@ -204,9 +205,10 @@ inline Pack<double> score_trait(const PairModel& model, const PairProducts& prod
                                genetic ? products.by_genotype : products.common, products.raw);
   }
   const Pack<double> rows = max(products.rows, all_lanes<double>(1));
+  const Pack<double> factor = rows / (2 * M_LN10);
+  results[trait == 0 ? kLod : kLodOfX] =
+      factor * (fits[kOwn].log_residual - fits[kGenetic].log_residual);
   if (trait == 0) {
-    const Pack<double> factor = rows / (2 * M_LN10);
-    results[kLod] = factor * (fits[kOwn].log_residual - fits[kGenetic].log_residual);
     results[kConditionalLod] =
         factor * (fits[kDependent].log_residual - fits[kPartial].log_residual);
     if (model.reliability < 1) {

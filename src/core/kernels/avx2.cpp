@@ -25,6 +25,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 }  // namespace qtlmech::avx2
 
 #include "core/causality/pair_fits.h"
+#include "core/kernels/matrix_product.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
 
@@ -34,5 +35,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 #pragma GCC pop_options
 #endif
 
-qtlmech::Kernels qtlmech::avx2::kernels() { return {kLanes, prepare_block, fit_curves, fit_pairs}; }
+qtlmech::Kernels qtlmech::avx2::kernels() {
+  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
+}
 #endif

@@ -11,6 +11,17 @@
 
 namespace qtlmech {
 
+// result = left * right, or left * right', all stored by column.
+struct MatrixProduct {
+  const double* left;
+  const double* right;
+  double* result;
+  int rows;
+  int inner;
+  int columns;
+  bool right_transposed;
+};
+
 struct Kernels {
   int lanes;
   std::unique_ptr<TraitBlock> (*prepare_block)(const Model& model, const std::vector<int>& traits,
@@ -18,6 +29,7 @@ struct Kernels {
   void (*fit_curves)(const Traits& traits, int columns, const std::vector<CurveFit>& fits,
                      const Worker& worker);
   void (*fit_pairs)(const PairModel& model, const std::vector<Pair>& pairs, const Worker& worker);
+  void (*matrix_product)(const MatrixProduct& product);
 };
 
 namespace portable {

@@ -58,12 +58,14 @@ class Scan {
     const Execution preparation{execution_.threads, [this](double) { execution_.monitor(0); }};
     const std::vector<Gaps> gaps = find_gaps(preparation);
     const bool unequal_weights =
-        request_.model.method == Method::kAr || !request_.model.traits.samples.on_grid ||
+        request_.model.method == Method::kAr || request_.model.method == Method::kInteraction ||
+        !request_.model.traits.samples.on_grid ||
         std::any_of(gaps.begin(), gaps.end(), [](Gaps trait) { return trait.second > 0; });
     genome_ = build_genome(request_.genotypes, request_.model.covariates, request_.model.kinship,
                            {permutations_ > 0, unequal_weights}, preparation);
     result_.summaries.resize(gaps.size());
     result_.peaks.resize(gaps.size() * genome_.chromosomes.size());
+    result_.votes.resize(result_.peaks.size());
     result_.marker_ranks = genome_.marker_ranks;
 
     result_.listed_from =
@@ -108,6 +110,7 @@ class Scan {
     // Every instruction set has room for 16 traits.
     std::vector<int> columns(std::min(traits, 16));
     const auto count = static_cast<int>(columns.size());
+    if (count == 0) return 0;
     for (int k = 0; k < count; ++k) columns[k] = request_.traits[Offset{k} * traits / count];
     const int permutations = std::min(permutations_, kPilotPeaksPerChromosome / count);
     std::vector<float> lods;
@@ -186,8 +189,9 @@ class Scan {
         spread_to_markers(block.observed_lods(segment), segment, chromosome, profiles);
       }
       for (int lane = 0; lane < traits; ++lane) {
-        result_.peaks[task.traits[lane] * chromosomes + index] =
-            peak_on(chromosome, profiles[lane]);
+        const Offset place = task.traits[lane] * chromosomes + index;
+        result_.peaks[place] = peak_on(chromosome, profiles[lane]);
+        result_.votes[place] = block.vote(lane, result_.peaks[place].marker);
       }
     }
     for (int lane = 0; lane < traits; ++lane) {

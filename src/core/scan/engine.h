@@ -37,6 +37,7 @@ struct NullPeak {
 struct ScanResult {
   std::vector<TraitSummary> summaries;
   std::vector<Peak> peaks;  // chromosomes x traits; markers count from the start of the genome
+  std::vector<Vote> votes;  // for each peak
   std::vector<int> marker_ranks;
   NullCounts null_counts;
   std::vector<NullPeak> null_peaks;  // those of at least listed_from

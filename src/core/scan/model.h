@@ -9,10 +9,39 @@
 
 namespace qtlmech {
 
-enum class Method { kLm, kWilcoxon, kRobust, kMptga, kRegression, kManova, kAr, kUnion, kFisher };
+enum class Method {
+  kLm,
+  kWilcoxon,
+  kRobust,
+  kMptga,
+  kRegression,
+  kManova,
+  kAr,
+  kUnion,
+  kFisher,
+  kInteraction
+};
 
 // A fit that leaves less than this share of the null model's residual counts as perfect.
 constexpr double kPerfectFit = 1e-12;
+
+// The variables whose interaction with genotype is tested. Both arrays have a row for each slot of
+// each individual, which is zero where the slot is empty.
+struct Modifiers {
+  const double* values = nullptr;  // rows x columns x candidates x restarts
+  int columns = 0;
+  int candidates = 0;
+  int restarts = 0;
+  const double* covariate_values = nullptr;  // the first is 1
+  int covariates = 0;
+  int crossed_covariates = 0;  // the null model has this many of the first times the variable too
+  int null_rank = 0;           // without the genotype
+};
+
+struct Vote {
+  int candidate = 0;
+  int votes = 0;
+};
 
 struct Model {
   Method method = Method::kLm;
@@ -21,6 +50,10 @@ struct Model {
   int contrasts = 0;
   Kinship kinship;
   ChiSquareTails tails;  // for Fisher's method
+  Modifiers modifiers;
+  // Above 0, a trait's LOD is the mean over this many other columns, each a stride after the last.
+  int restarts = 0;
+  int restart_stride = 0;
 };
 
 // What a trait's p-values need.
@@ -47,6 +80,9 @@ class TraitBlock {
 
   // LODs as lanes x steps, valid until the next call.
   virtual const double* observed_lods(const Segment& segment) = 0;
+
+  // For interactions, the variable behind an observed LOD.
+  [[nodiscard]] virtual Vote vote(int lane, int marker) const = 0;
 
   // Each repeat of the traits takes the next of the `count` permutations of the individuals.
   virtual void permute(const int* permutations, int count) = 0;

@@ -1,10 +1,12 @@
 // Plugs each method's statistic into the engine.
 #pragma once
 
+#include "core/scan/lanes/interaction_test.h"
 #include "core/scan/lanes/linear_tests.h"
 #include "core/scan/lanes/mixed_model.h"
 #include "core/scan/lanes/profile_test.h"
 #include "core/scan/lanes/rank_tests.h"
+#include "core/scan/lanes/restart_mean.h"
 
 namespace qtlmech::QTLMECH_ISA {
 
@@ -36,6 +38,13 @@ class Block final : public TraitBlock {
       store(lods[step], if_greater(lod, negligible, lod, all_lanes<double>(0)));
     }
     return lods->lanes();
+  }
+
+  [[nodiscard]] Vote vote([[maybe_unused]] int lane, [[maybe_unused]] int marker) const override {
+    if constexpr (std::is_same_v<Prepared, InteractionTraits>) {
+      return observed_->statistic.vote(lane, marker);
+    }
+    return {};
   }
 
   void permute(const int* permutations, int count) override {
@@ -108,7 +117,14 @@ inline std::unique_ptr<TraitBlock> prepare_block(const Model& model,
     return std::make_unique<Block<MixedStatistic, MixedTraits>>(
         mixed_traits(values, covariates, model.kinship, worker), model, traits, worker);
   }
+  if (model.restarts > 0) {
+    return std::make_unique<Block<RestartStatistic, RestartTraits>>(
+        restart_traits(model, columns, covariates), model, traits, worker);
+  }
   switch (model.method) {
+    case Method::kInteraction:
+      return std::make_unique<Block<InteractionStatistic, InteractionTraits>>(
+          interaction_traits(values, model, worker), model, traits, worker);
     case Method::kWilcoxon:
     case Method::kUnion:
     case Method::kFisher:

@@ -63,7 +63,7 @@ class MixedFit {
       store(null.residuals.values[0][j], values_[0][j] * null.root_weights[0][j]);
     }
     null.residuals.total = scores_.total;
-    orthonormalise(null);
+    whiten_design(null);
     LinearFit<double> fit;
     standardise(null.residuals, null.design, Test::kWilks, fit);
     rotate(spectrum_, Towards::kIndividuals, n_, null.residuals.values[0], null.decorrelated[0]);
@@ -115,7 +115,7 @@ class MixedFit {
   }
 
   // The weighted design, made orthonormal by the factors of its last fit.
-  void orthonormalise(MixedNull<double>& null) const {
+  void whiten_design(MixedNull<double>& null) const {
     const Ldl<double>& factors = fit_.factors();
     Packs<double> row(fit_.size());
     for (int j = 0; j < n_; ++j) {

@@ -51,6 +51,21 @@ Panel<T> in_all_lanes(const Covariates& covariates) {
   return design;
 }
 
+// Makes `values` orthogonal to the first `count` columns of an orthonormal panel, and of unit
+// length; or zero, if no more than `floor` is left of its squared length. Returns 1 or 0
+// accordingly.
+template <class T>
+Pack<T> orthonormalise(Pack<T>* values, const Panel<T>& basis, int count, const Pack<T>& floor) {
+  const int rows = basis.individuals();
+  for (int column = 0; column < count; ++column) {
+    const Pack<T> overlap = dot(values, basis[column], rows);
+    for (int i = 0; i < rows; ++i) values[i] -= basis[column][i] * overlap;
+  }
+  const Pack<T> scale = sqrt(inverse_above(dot(values, values, rows), floor));
+  for (int i = 0; i < rows; ++i) values[i] *= scale;
+  return is_positive(scale);
+}
+
 // One individuals-by-columns matrix per lane. With fewer, they are repeated.
 inline Panel<double> by_lane(const std::vector<const double*>& matrices, int individuals,
                              int columns) {

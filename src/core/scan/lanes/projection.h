@@ -237,12 +237,8 @@ class Projection {
       for (int a = 0; a < contrasts_; ++a) {
         const Pack<T>* linear = sums[cross_column(0, entry, a)];
         for (int b = 0; b <= a; ++b) {
-          Pack<T>* squares = sums[square_column(a, b, entry)];
-          const T own = a == b ? root_n : 0;
-          sums_over(segment).excess_product(a, b, scores_.information[entry],
-                                            [=](int step, const Pack<T>& sum) {
-                                              store(squares[step], sum + linear[step] * own);
-                                            });
+          sums_over(segment).plain_product(a, b, scores_.information[entry], linear, root_n,
+                                           sums[square_column(a, b, entry)]);
         }
       }
     }

@@ -150,16 +150,14 @@ Standardised<T> standardise(Scores<T>& scores, const Panel<T>& covariates, Test 
 
   Standardised<T> left{if_greater(scores.total, floor, scores.total, all_lanes<T>(0)),
                        all_lanes<T>(0)};
+  const Pack<T> scale = sqrt(inverse_above(left.residual, floor));
   for (int column = 0; column < scores.values.columns(); ++column) {
     Pack<T>* values = scores.values[column];
-    for (int earlier = 0; test == Test::kWilks && earlier < column; ++earlier) {
-      const Pack<T> overlap = dot(values, scores.values[earlier], individuals);
-      for (int i = 0; i < individuals; ++i) values[i] -= scores.values[earlier][i] * overlap;
+    if (test == Test::kWilks) {
+      left.responses += orthonormalise(values, scores.values, column, floor);
+    } else {
+      for (int i = 0; i < individuals; ++i) values[i] *= scale;
     }
-    const Pack<T> squares = test == Test::kWilks ? dot(values, values, individuals) : left.residual;
-    const Pack<T> scale = sqrt(inverse_above(squares, floor));
-    for (int i = 0; i < individuals; ++i) values[i] *= scale;
-    left.responses += is_positive(scale);
   }
   scores.total = test == Test::kWilks ? left.responses : is_positive(left.residual);
   return left;

@@ -83,6 +83,15 @@ class SegmentSums {
     product(a, b, rows, emit, a == b ? 1 : 0);
   }
 
+  // Stores the sums weighted by g_a g_b, given those weighted by g_a / scale.
+  void plain_product(int a, int b, const Pack<T>* rows, const Pack<T>* linear, T scale,
+                     Pack<T>* sums) const {
+    const T own = a == b ? scale : 0;
+    excess_product(a, b, rows, [=](int step, const Pack<T>& sum) {
+      store(sums[step], sum + linear[step] * own);
+    });
+  }
+
   [[nodiscard]] bool has_excess(int a, int b) const {
     return segment_.dense || !designs_.excess_products[triangle_index(a, b)].changes.empty();
   }

@@ -1,0 +1,83 @@
+# Fits a network to the genes of a study.
+
+as_expression_study <- function(study, network) {
+  if (is.matrix(study) || is.data.frame(study)) {
+    genes <- unique(network$target)
+    if (count_known(rownames(study), genes) > count_known(colnames(study), genes)) {
+      study <- t(study)
+    }
+    if (is.matrix(study)) {
+      rownames(study) <- rownames(study) %||% numbered("sample", nrow(study))
+      colnames(study) <- colnames(study) %||% numbered("gene", ncol(study))
+    }
+    study <- make_study(traits = study)
+  }
+  check_study(study)
+  if (is.null(study$traits)) {
+    abort_input("{.arg study} has no expression, only clinical traits.")
+  }
+  empty <- rowSums(!is.na(study$traits)) == 0
+  if (any(empty)) {
+    note("Dropped samples without any value: {some(study$samples$sample[empty])}.")
+    study$traits <- study$traits[!empty, , drop = FALSE]
+    study$samples <- keep_rows(study$samples, !empty)
+  }
+  study
+}
+
+varying_genes <- function(study) {
+  varies <- apply(study$traits, 2, function(values) length(unique(values[!is.na(values)])) > 1)
+  if (!any(varies)) {
+    abort_input("No gene of {.arg study} varies between samples.")
+  }
+  if (!all(varies)) {
+    note("Left out {sum(!varies)} constant gene{?s}: {some(colnames(study$traits)[!varies])}.")
+  }
+  colnames(study$traits)[varies]
+}
+
+# The network's edges to the given genes, under their names in the study, in sorted order.
+usable_links <- function(network, study, genes) {
+  if (is.null(network)) {
+    return(data.frame(regulator = character(), target = character()))
+  }
+  traits <- colnames(study$traits)
+  targets <- as_trait_names(network$target, genes_of_traits(study, traits))
+  network$target <- traits[match_inputs(
+    targets, traits, "genes", c("network", "study"), tolower, in_part = TRUE
+  )]
+  links <- keep_rows(
+    network, network$target %in% genes & !duplicated(paste(network$regulator, network$target))
+  )
+  counts <- table(factor(links$regulator, unique(network$regulator)))
+  small <- names(counts)[counts < fewest_targets]
+  if (length(small) == length(counts)) {
+    abort_input(
+      "No regulator in {.arg network} has {fewest_targets} targets among the measured genes."
+    )
+  }
+  if (length(small) > 0) {
+    note("Dropped regulators with fewer than {fewest_targets} measured targets: {some(small)}.")
+  }
+  links <- keep_rows(links, !links$regulator %in% small)
+  merge_twins(keep_rows(links, order(links$regulator, links$target, method = "radix")))
+}
+
+merge_twins <- function(links) {
+  regulators <- unique(links$regulator)
+  targets <- vapply(
+    split(links$target, factor(links$regulator, regulators)), paste, "", collapse = "\n"
+  )
+  merged <- stats::ave(
+    regulators, match(targets, targets), FUN = function(twins) paste(twins, collapse = "+")
+  )
+  if (anyDuplicated(targets)) {
+    warn_input(
+      "Some regulators have the same measured targets, so their activities are not separable.",
+      i = "Each such group is one factor: {some(unique(merged[duplicated(targets)]), 10)}."
+    )
+  }
+  links <- keep_rows(links, links$regulator %in% regulators[!duplicated(targets)])
+  links$regulator <- merged[match(links$regulator, regulators)]
+  links
+}
