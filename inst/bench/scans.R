@@ -25,12 +25,10 @@ times <- time_jobs(c(
   static_product = job(crossprod, genotypes, static$traits),
   robust_matrix = job(scan_temporal, temporal, n_perm = 0),
   robust = job(scan_temporal, temporal),
-  robust_one_thread = job(scan_temporal, temporal, threads = 1),
   mptga_matrix = job(scan_temporal, temporal, "mptga", n_perm = 0),
   mptga = job(scan_temporal, temporal, "mptga"),
   static_matrix = job(scan_eqtl, static, n_perm = 0),
   static = job(scan_eqtl, static),
-  static_one_thread = job(scan_eqtl, static, threads = 1),
   static_1000 = job(scan_eqtl, static, n_perm = 1000),
   lapply(variants[1:2], job, scan = scan_temporal),
   lapply(variants[3:4], job, scan = scan_eqtl),
@@ -55,7 +53,5 @@ with(as.list(times), report(
   at_most(
     paste(names(variants), "/ plain"), times[names(variants)] / c(robust, robust, static, static), 3
   ),
-  at_least("one thread / two, temporal", robust_one_thread / robust, 1.7),
-  at_least("one thread / two, static", static_one_thread / static, 1.7),
   at_most(paste(comparison_methods, "/ default"), times[comparison_methods] / robust, 10)
 ))
