@@ -1,6 +1,8 @@
 # Installs qtlmech and runs its tests. Run from the package's folder: Rscript tools/test.R
 source("tools/setup.R")
-install_qtlmech(suggested = c("callr", "nlme", "qtl2", "testthat", "withr"))
+install_qtlmech(suggested = c(
+  "callr", "future", "igraph", "nlme", "posterior", "qtl2", "quadprog", "testthat", "withr"
+))
 
 if (Sys.getenv("QTLMECH_DATA") == "" && dir.exists("../shared/data")) {
   Sys.setenv(QTLMECH_DATA = normalizePath("../shared/data"))
