@@ -17,6 +17,18 @@ cpp_gene_weights <- function(gram, moments, noise_precision, prior_log_odds, ful
     .Call(`_qtlmech_cpp_gene_weights`, gram, moments, noise_precision, prior_log_odds, full_ep)
 }
 
+cpp_find_unidentifiable <- function(links, execution) {
+    .Call(`_qtlmech_cpp_find_unidentifiable`, links, execution)
+}
+
+cpp_fit_nca <- function(inputs, execution) {
+    .Call(`_qtlmech_cpp_fit_nca`, inputs, execution)
+}
+
+cpp_class_affinities <- function(inputs, classes, genes, execution) {
+    .Call(`_qtlmech_cpp_class_affinities`, inputs, classes, genes, execution)
+}
+
 cpp_scan <- function(method, traits, regions, lod_dimnames, execution) {
     .Call(`_qtlmech_cpp_scan`, method, traits, regions, lod_dimnames, execution)
 }

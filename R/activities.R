@@ -1,18 +1,19 @@
 #' Inspect inferred activities
 #'
-#' @param fit,object,x A fit from [fit_factors()].
-#' @param restart The number of one restart. By default, the mean over all, after giving each unit
-#'   variance and aligning their signs. The mean of an unstable factor therefore varies less.
-#' @param type `"stability"` draws each factor's stability against its variance. `"targets"` draws
-#'   the expression of a factor's strongest targets, with the samples ordered by its activity.
-#' @param regulator For `"targets"`, the factor. By default, the one that explains most variance.
-#' @param ... For `plot()`, graphical parameters such as `main`.
+#' @param fit,object,x A fit from [fit_nca()] or [fit_factors()].
+#' @param restart The number of one restart. By default, the best of [fit_nca()]. Of
+#'   [fit_factors()], the mean over all, after giving each unit variance and aligning their signs.
+#'   The mean of an unstable factor therefore varies less.
+#' @param marker The name of a marker, such as a hotspot's.
+#' @param ... Not used.
 #'
 #' @return `activities()` returns a samples-by-regulators matrix.
 #'
-#' `coef()` returns a data frame with each known link and each other likely one: its `regulator` and
-#' `target`, the `weight` (the change in expression per standard deviation of activity), the
-#' posterior probability `pip` that it acts, and whether it was `known`.
+#' `coef()` returns a data frame of links: `regulator`, `target`, and the `weight` or affinity,
+#' which is the change in expression per standard deviation of activity. For [fit_factors()], it has
+#' each known link and each other likely one, with the posterior probability `pip` that it acts and
+#' whether it was `known`. With `marker`, it has a row for each link and `genotype`, with the
+#' least-squares `weight` and its `se`. These are `NA` where a genotype has too few samples.
 #'
 #' `summary()` and `as.data.frame()` return a data frame with a row for each `regulator`:
 #' \describe{
@@ -27,21 +28,26 @@
 #' @examples
 #' set.seed(1)
 #' study <- simulate_study(n_traits = 200, n_regulators = 6)
-#' fit <- fit_factors(study, study$truth$network, restarts = 4, threads = 2)
+#' fit <- fit_nca(study, study$truth$network, threads = 2)
 #' head(activities(fit))
 #' head(coef(fit))
-#' plot(fit, type = "targets")
+#' head(coef(fit, marker = study$markers$marker[1]))
 #' @export
 activities <- function(fit, restart = NULL) {
   check_fit(fit)
   check_number(restart, min = 1, max = dim(fit$restarts)[3], whole = TRUE, optional = TRUE)
-  rowMeans(fit$restarts[, , restart %||% TRUE, drop = FALSE], dims = 2)
+  rowMeans(pooled_restarts(fit, restart), dims = 2)
+}
+
+# The restarts that results rest on: the best, or else all.
+pooled_restarts <- function(fit, restart = NULL) {
+  fit$restarts[, , restart %||% fit$best %||% TRUE, drop = FALSE]
 }
 
 least_stability <- 0.8
 
 check_fit <- function(fit) {
-  check_object(fit, "qtlmech_activities", "fit_factors", "fit")
+  check_object(fit, "qtlmech_activities", c("fit_nca", "fit_factors"), "fit")
 }
 
 has_activity <- function(fit) {
@@ -55,22 +61,35 @@ known_links <- function(fit) {
   known
 }
 
+likely_links <- function(fit) {
+  if (is.null(fit$inclusion)) known_links(fit) else fit$inclusion > 0.5
+}
+
 # Genes by factors: the known targets, or for a free factor the likely ones.
 target_matrix <- function(fit) {
   known <- known_links(fit)
-  known | (fit$inclusion > 0.5 & rep(colSums(known) == 0, each = nrow(known)))
+  known | (likely_links(fit) & rep(colSums(known) == 0, each = nrow(known)))
+}
+
+fitted_links <- function(fit) {
+  known <- known_links(fit)
+  cells <- which(known | likely_links(fit), arr.ind = TRUE, useNames = FALSE)
+  links <- data.frame(
+    regulator = colnames(known)[cells[, 2]], target = rownames(known)[cells[, 1]],
+    weight = fit$weights[cells]
+  )
+  if (is.null(fit$inclusion)) {
+    links
+  } else {
+    cbind(links, pip = fit$inclusion[cells], known = known[cells])
+  }
 }
 
 #' @rdname activities
 #' @export
-coef.qtlmech_activities <- function(object, ...) {
+coef.qtlmech_activities <- function(object, marker = NULL, ...) {
   check_no_dots(...)
-  known <- known_links(object)
-  cells <- which(known | object$inclusion > 0.5, arr.ind = TRUE, useNames = FALSE)
-  data.frame(
-    regulator = colnames(known)[cells[, 2]], target = rownames(known)[cells[, 1]],
-    weight = object$weights[cells], pip = object$inclusion[cells], known = known[cells]
-  )
+  if (is.null(marker)) fitted_links(object) else affinities_by_genotype(object, marker)
 }
 
 #' @rdname activities
@@ -105,7 +124,7 @@ condition_tests <- function(fit) {
     bases <- lapply(
       list(blocks, c(blocks, list(samples$condition))), covariate_basis, nrow(samples)
     )
-    values <- matrix(fit$restarts, nrow(samples))
+    values <- matrix(pooled_restarts(fit), nrow(samples))
     residual <- lapply(
       bases, function(basis) pmax(colSums(values^2) - colSums(crossprod(basis, values)^2), 1e-12)
     )
@@ -147,68 +166,15 @@ print.qtlmech_activities <- function(x, ...) {
   invisible(x)
 }
 
-#' @rdname activities
-#' @export
-plot.qtlmech_activities <- function(x, type = c("stability", "targets"), regulator = NULL, ...) {
-  check_string(regulator, optional = TRUE)
-  type <- if (missing(type) && !is.null(regulator)) {
-    "targets"
-  } else {
-    choose_one(type, c("stability", "targets"))
-  }
-  if (type == "stability") {
-    plot_stability(summary(x), list(...))
-  } else {
-    plot_targets(x, regulator, list(...))
-  }
-  invisible(x)
-}
-
-plot_stability <- function(factors, given) {
-  factors <- factors[!is.na(factors$stability), ]
-  if (nrow(factors) == 0) {
-    abort_input("Stability needs at least two restarts.")
-  }
-  percent <- 100 * factors$variance
-  open_plot(
-    given, xlim = range(percent), ylim = c(0, 1.05), log = "x", xaxt = "n",
-    xlab = "Variance explained (%)",
-    ylab = "Stability"
+# Regulators by the network's name, or by the id or symbol of their gene.
+resolve_regulators <- function(names, regulators, study, arg = "regulator") {
+  check_selection(names, arg)
+  names <- as_names(names)
+  by_label <- match(
+    tolower(gene_labels(study, names)), only_unique(tolower(gene_labels(study, regulators)))
   )
-  graphics::axis(1, graphics::axTicks(1), formatC(graphics::axTicks(1), format = "fg"))
-  graphics::abline(h = least_stability, lty = 2, col = "grey40")
-  graphics::points(
-    percent, factors$stability, pch = 16,
-    col = plot_colours[1 + (factors$stability < least_stability)]
-  )
-  largest <- utils::head(order(-percent), 3)
-  graphics::text(
-    percent[largest], factors$stability[largest], factors$regulator[largest], srt = 90, adj = 1.3,
-    cex = 0.7
-  )
-}
-
-plot_targets <- function(fit, regulator, given) {
-  active <- names(sort(-colSums(fit$weights^2)[has_activity(fit)]))
-  regulator <- resolve_names(regulator %||% active[1], active, "regulator", "regulator")
-  weights <- fit$weights[, regulator]
-  shown <- utils::head(order(-abs(weights) * (fit$inclusion[, regulator] > 0.5)), 30)
-  genes <- names(sort(weights[shown]))
-  activity <- activities(fit)[, regulator]
-  values <- scale(cbind(fit$study$traits[, genes], NA, activity))[order(activity), ]
-  open_plot(
-    given, xlim = c(0.5, nrow(values) + 0.5), ylim = c(0.5, ncol(values) + 0.5), axes = FALSE,
-    xaxs = "i", yaxs = "i",
-    xlab = "Samples, from low (blue) to high (red) activity", ylab = "",
-    main = paste("Targets of", regulator)
-  )
-  graphics::image(
-    seq_len(nrow(values)), seq_len(ncol(values)), pmin(pmax(values, -2.5), 2.5),
-    zlim = c(-2.5, 2.5),
-    col = grDevices::hcl.colors(51, "Blue-Red 3"), add = TRUE
-  )
-  graphics::axis(
-    2, seq_len(ncol(values)), c(genes, "", "activity"), las = 1, tick = FALSE, cex.axis = 0.6,
-    line = -0.7, gap.axis = -1
+  renamed <- !names %in% regulators & !is.na(by_label)
+  resolve_names(
+    replace(names, renamed, regulators[by_label[renamed]]), regulators, "regulator", arg
   )
 }

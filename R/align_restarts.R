@@ -1,16 +1,18 @@
-# Makes one fit of several restarts, whose factors differ in scale and sign, and if free, in order.
+# Makes one fit of several restarts, whose factors differ in sign, and if free, in order.
 #
-# `runs` has activities (samples x factors x restarts), and weights and inclusion
-# probabilities, with a factors-by-genes matrix in each column.
+# Each of the `versions` has `activities` of unit variance, or zero. Those that the fit rests on,
+# which are all or the `best`, also have genes-by-factors `weights` and perhaps `inclusion`.
 
-new_activities <- function(method, study, links, names, runs, convergence) {
+new_activities <- function(method, study, links, names, versions, convergence, best = NULL) {
   factors <- names[[1]]
-  versions <- lapply(seq_len(nrow(convergence)), unit_factors, runs)
+  pooled <- best %||% seq_along(versions)
   versions <- lapply(
     versions, match_free_factors, versions[[1]], which(!factors %in% links$regulator)
   )
-  stacked <- function(part) simplify2array(lapply(versions, `[[`, part), except = NULL)
-  activities <- stacked("activities")
+  stacked <- function(part, restarts = pooled) {
+    simplify2array(lapply(versions[restarts], `[[`, part), except = NULL)
+  }
+  activities <- stacked("activities", TRUE)
   dimnames(activities) <- list(rownames(study$traits), factors, NULL)
 
   correlations <- lapply(
@@ -20,43 +22,41 @@ new_activities <- function(method, study, links, names, runs, convergence) {
   signs <- do.call(rbind, lapply(correlations, function(correlation) {
     ifelse(eigen(correlation, symmetric = TRUE)$vectors[, 1] < 0, -1, 1)
   }))
-  weights <- rowMeans(stacked("weights") * rep(signs, each = length(names[[2]])), dims = 2)
-  inclusion <- rowMeans(stacked("inclusion"), dims = 2)
-  dimnames(weights) <- dimnames(inclusion) <- rev(names)
+  mean_of <- function(values) `dimnames<-`(rowMeans(values, dims = 2), rev(names))
+  weights <- mean_of(stacked("weights") * rep(signs[, pooled], each = length(names[[2]])))
   direction <- factor_directions(weights, links)
   activities <- activities * rep(signs * direction, each = nrow(activities))
 
   stability <- vapply(correlations, function(r) min(stats::median(abs(r[lower.tri(r)])), 1), 0)
   # A factor that most restarts shrink to nothing has no activity.
-  vanished <- vapply(correlations, function(r) mean(diag(r) == 0) > 0.5, NA)
+  vanished <- vapply(correlations, function(r) mean(diag(r)[pooled] == 0) > 0.5, NA)
   activities[, vanished, ] <- stability[vanished] <- NA
   structure(
     list(
-      format_version = format_version, method = method, restarts = activities,
-      weights = weights * rep(direction, each = nrow(weights)), inclusion = inclusion,
-      links = links,
-      stability = stats::setNames(stability, factors), convergence = convergence, study = study
+      format_version = format_version, method = method, restarts = activities, best = best,
+      weights = weights * rep(direction, each = nrow(weights)),
+      inclusion = if (!is.null(versions[[1]]$inclusion)) mean_of(stacked("inclusion")),
+      links = links, stability = stats::setNames(stability, factors), convergence = convergence,
+      study = study
     ),
     class = "qtlmech_activities"
   )
 }
 
-# One restart, with a column per factor. Activities have unit variance, or are zero if next to
-# nothing is left of the spread of 1 that the prior gave them.
-unit_factors <- function(restart, runs) {
-  count <- ncol(runs$activities)
-  activities <- scale(matrix(runs$activities[, , restart], ncol = count), scale = FALSE)
-  spreads <- sqrt(colSums(activities^2) / (nrow(activities) - 1))
-  spreads[spreads < 0.05] <- 0
-  list(
-    activities = activities * rep(ifelse(spreads > 0, 1 / spreads, 0), each = nrow(activities)),
-    weights = t(matrix(runs$weights[, restart], count) * spreads),
-    inclusion = t(matrix(runs$inclusion[, restart], count))
-  )
+centred <- function(values) {
+  values - rep(colMeans(values, na.rm = TRUE), each = nrow(values))
+}
+
+# Divides each column by its spread, or makes it zero if that is zero.
+in_units_of <- function(values, spreads) {
+  values * rep(ifelse(spreads > 0, 1 / spreads, 0), each = nrow(values))
 }
 
 # Reorders a restart's free factors to pair them with the reference's, best pairs first.
 match_free_factors <- function(version, reference, free) {
+  if (length(free) == 0) {
+    return(version)
+  }
   order <- seq_len(ncol(version$activities))
   likeness <- abs(crossprod(reference$activities, version$activities))[free, free, drop = FALSE]
   for (pair in seq_along(free)) {
@@ -75,4 +75,28 @@ factor_directions <- function(weights, links) {
   }
   votes <- cbind(by_factor(linked * (links$sign %||% 0)), by_factor(linked), colSums(weights), 1)
   sign(votes[cbind(seq_len(nrow(votes)), max.col(votes != 0, "first"))])
+}
+
+report_doubts <- function(fit, remedy = NULL) {
+  unfinished <- sum(!fit$convergence$converged)
+  if (unfinished > 0) {
+    warn_input(
+      "{unfinished} of {nrow(fit$convergence)} restarts did not converge.",
+      i = remedy %||% "Raise {.arg iterations}."
+    )
+  }
+  vanished <- names(fit$stability)[!has_activity(fit)]
+  if (length(vanished) > 0) {
+    warn_input(
+      "The data show no activity of {some(vanished, 10)}.",
+      i = "Such a factor is {.code NA}, and is not scanned."
+    )
+  }
+  unstable <- names(which(fit$stability < least_stability))
+  if (length(unstable) > 0) {
+    note(
+      "Restarts disagree on {length(unstable)} factor{?s},",
+      "which should not be interpreted: {some(unstable)}."
+    )
+  }
 }

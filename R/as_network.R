@@ -7,7 +7,8 @@
 #'   * a data frame with a row per edge;
 #'   * a named list with the targets of each regulator, or the genes of each set;
 #'   * a genes-by-regulators matrix, where 0 and `NA` mean no edge;
-#'   * an igraph graph with named vertices.
+#'   * an igraph graph with named vertices;
+#'   * the path of a file with such a data frame or matrix.
 #' @param from,to The columns of regulators and of targets. They are found by themselves if called
 #'   `regulator`, `tf`, `factor`, `set`, `from` or `a`, and `target`, `gene`, `to` or `b`, or if the
 #'   table has only two.
@@ -51,6 +52,9 @@ network_of <- function(x, arg, columns = list()) {
 }
 
 edge_table <- function(x, arg) {
+  if (is_string(x)) {
+    x <- read_table(x, arg, c(regulator_columns, target_columns))
+  }
   if (inherits(x, "igraph")) {
     graph_edges(x, arg)
   } else if (is.data.frame(x)) {

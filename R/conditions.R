@@ -25,13 +25,14 @@ user_call <- function() {
 # Records a fact for the one message of the enclosing with_notes(), if there is one.
 note <- function(..., env = parent.frame()) {
   text <- cli::format_inline(paste(...), .envir = env)
-  rlang::signal(text, class = "qtlmech_note")
+  withRestarts(rlang::signal(text, class = "qtlmech_note"), qtlmech_noted = function() NULL)
 }
 
 with_notes <- function(code) {
   notes <- character()
   result <- withCallingHandlers(code, qtlmech_note = function(condition) {
     notes <<- union(notes, conditionMessage(condition))
+    invokeRestart("qtlmech_noted")
   })
   if (length(notes) > 0) {
     rlang::inform(rlang::set_names(notes, "i"), class = "qtlmech_message")

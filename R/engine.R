@@ -4,7 +4,7 @@
 most_lods_by_default <- 2^27
 
 # `settings` has all that is needed to scan again: method, coding and temporal, and perhaps degree,
-# kinship, the `restarts` of activities or the `modifiers` of interactions.
+# kinship, the `restarts` of activities, the `modifiers` of interactions, or `affinities`.
 new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
   check_number(n_perm, whole = TRUE)
   check_flag(keep_lod, optional = TRUE)
@@ -18,17 +18,25 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
     "Permutations times traits or individuals", "Lower {.arg n_perm}."
   )
   cells <- as.double(nrow(study$markers)) * length(traits)
-  scan <- with_notes({
+  with_notes({
     if (is.null(keep_lod) && cells > most_lods_by_default) {
       note("The LOD matrix would exceed 1 GB and is not kept; peaks and intervals are.")
     }
-    run_engine(
+    scan <- run_engine(
       study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm
     )
+    scan$peaks$q <- if (n_perm > 0) peak_q_values(scan) else rep(NA_real_, nrow(scan$peaks))
+    warn_about_traits(scan)
+    scan
   })
-  scan$peaks$q <- if (n_perm > 0) peak_q_values(scan) else rep(NA_real_, nrow(scan$peaks))
-  warn_about_traits(scan)
-  scan
+}
+
+# A static scan of just some rows of the map.
+scan_at_markers <- function(study, rows, coding, traits, threads) {
+  kept <- seq_len(nrow(study$markers)) %in% rows
+  study$genotypes <- subset_genotypes(study$genotypes, seq_along(study$ids), study$markers, kept)
+  study$markers <- keep_rows(study$markers, kept)
+  run_engine(study, list(method = "lm", coding = coding, temporal = FALSE), traits, TRUE, threads)
 }
 
 scan_again <- function(scan, traits, keep_lod, threads = NULL, ...) {
@@ -51,6 +59,8 @@ scanned_traits <- function(scan, traits) {
 trait_data <- function(study, settings, traits, lagged = FALSE) {
   if (settings$temporal) {
     temporal_data(study, traits, settings$degree, lagged)
+  } else if (tests_affinities(settings)) {
+    affinity_data(study, traits, settings)
   } else if (!is.null(settings$modifiers)) {
     interaction_data(study, traits, settings$modifiers)
   } else if (!is.null(settings$restarts)) {
@@ -106,18 +116,28 @@ engine_region <- function(region, rows, markers, data, settings, drop) {
   covariates <- null_covariates(region, markers$is_x[rows[1]], data)
   check_testable(settings$method, data, length(strata) - ncol(covariates) - ncol(coding))
   # Interactions adjust for their covariates sample by sample, so genotypes are only centred.
-  by_sample <- if (settings$method == "interaction") interaction_null(data, strata)
+  by_sample <- if (!is.null(data$modifiers)) interaction_null(data, strata)
   if (!is.null(by_sample)) {
     covariates <- covariates[, 1, drop = FALSE]
   }
   chromosomes <- chromosome_rows(markers[rows, "chr", drop = FALSE])
-  df <- 0:ncol(coding) * effect_terms(settings$method, data)
   c(by_sample, list(
     probabilities = region$probabilities, individuals = data$individuals - 1L, coding = coding,
     covariates = covariates, strata = strata, chromosome_sizes = lengths(chromosomes),
     chromosome_starts = rows[vapply(chromosomes, `[`, 0L, 1)] - 1L,
-    drops = if (is.null(drop)) pmax(1.5, stats::qchisq(0.95, df) / (2 * log(10))) else drop + 0 * df
+    drops = interval_drops(settings$method, data, ncol(coding), drop),
+    tested_markers = if (tests_affinities(settings)) tested_markers(settings$affinities, rows)
   ))
+}
+
+# For all traits or for each, the fall in LOD that bounds an interval, by the rank of the marker.
+interval_drops <- function(method, data, contrasts, drop) {
+  lapply(effect_terms(method, data), function(terms) {
+    df <- 0:contrasts * terms
+    # A sum over many targets never falls below its mean, of which one degree of freedom is usual.
+    floor <- if (method == "global_affinity") df - 1 else 0
+    (drop %||% pmax(1.5, (stats::qchisq(0.95, df) - floor) / (2 * log(10)))) + 0 * df
+  })
 }
 
 # The parameters of an effect, for each genotype contrast.
@@ -127,6 +147,7 @@ effect_terms <- function(method, data) {
     manova = , fisher = length(data$times),
     ar = 2,
     interaction = ncol(data$modifiers),
+    local_affinity = , global_affinity = data$affinities_tested + data$joint,
     1
   )
 }
@@ -218,7 +239,9 @@ collect_peaks <- function(results, rows, traits, modifiers) {
 
 warn_about_traits <- function(scan) {
   flat <- scan$traits[tabulate(scan$peaks$trait, length(scan$traits)) == 0]
-  if (length(flat) > 0) {
+  if (length(flat) > 0 && tests_affinities(scan$settings)) {
+    report_untested(scan, flat)
+  } else if (length(flat) > 0) {
     warn_input(
       "{length(flat)} trait{?s} ha{?s/ve} LOD 0 everywhere: {some(flat, 10)}.",
       i = "Such a trait is constant, is explained by the covariates, or has too few values."

@@ -39,7 +39,7 @@
 #'   \item{`perfect_fit`}{Whether the LOD is at its cap.}
 #'   \item{`hotspot`}{With `hotspots`, the one in which the peak lies, or `NA`.}
 #' }
-#' [scan_activities()] and [scan_interactions()] add columns of their own.
+#' [scan_activities()], [scan_affinities()] and [scan_interactions()] add columns of their own.
 #' @examples
 #' set.seed(1)
 #' scan <- scan_temporal(example_study(), threads = 2)
@@ -61,15 +61,11 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   if (!is.null(drop) && nrow(peaks) > 0) {
     peaks <- with_intervals(scan, peaks, drop, threads)
   }
-  modifiers <- scan$settings$modifiers
-  effects <- if (is.null(modifiers)) {
-    peak_effects(scan, peaks, threads)
-  } else {
-    interaction_effects(scan, peaks)
-  }
+  effects <- effects_at_peaks(scan, peaks, threads)
+  peaks$regulator <- effects$regulator %||% peaks$regulator
   fits <- peak_fits(scan, peaks)
   log_p <- log_p_value(scan$method, peaks$lod, effects$df, fits)
-  log_p <- pmin(log_p + log(dim(modifiers)[3] %||% 1), 0)
+  log_p <- pmin(log_p + log(dim(scan$settings$modifiers)[3] %||% 1), 0)
   markers <- scan$study$markers
   eqtls <- data.frame(
     locate_peaks(scan, peaks), p = pmax(exp(log_p), .Machine$double.xmin),
@@ -87,6 +83,16 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   eqtls
 }
 
+effects_at_peaks <- function(scan, peaks, threads) {
+  if (tests_affinities(scan$settings)) {
+    affinity_effects(scan, peaks, threads)
+  } else if (!is.null(scan$settings$modifiers)) {
+    interaction_effects(scan, peaks)
+  } else {
+    peak_effects(scan, peaks, threads)
+  }
+}
+
 locate_peaks <- function(scan, peaks) {
   markers <- scan$study$markers
   data.frame(
@@ -99,9 +105,12 @@ locate_peaks <- function(scan, peaks) {
 select_peaks <- function(scan, fdr, lod) {
   check_thresholds(scan, fdr, lod)
   peaks <- scan$peaks
-  rows <- which(peaks$lod >= (lod %||% 0) & (is.null(fdr) | peaks$q <= (fdr %||% 1)))
-  names <- scan$traits[peaks$trait[rows]]
-  keep_rows(peaks, rows[order(-peaks$lod[rows], names, peaks$row[rows], method = "radix")])
+  peaks <- keep_rows(
+    peaks, which(peaks$lod >= (lod %||% 0) & (is.null(fdr) | peaks$q <= (fdr %||% 1)))
+  )
+  keep_rows(peaks, order(
+    -peak_heights(scan, peaks), -peaks$lod, scan$traits[peaks$trait], peaks$row, method = "radix"
+  ))
 }
 
 check_thresholds <- function(scan, fdr, lod) {
@@ -141,13 +150,17 @@ genes_of_peaks <- function(scan, peaks) {
   lapply(scan$study$genes, `[`, match(scan$traits[peaks$trait], scan$study$genes$trait))
 }
 
+default_cis_window <- function(study) {
+  sum(chromosome_lengths(study$markers, positions_like_genes(study)), na.rm = TRUE) / 500
+}
+
 cis_or_trans <- function(scan, peaks, window = NULL) {
   markers <- scan$study$markers
   pos <- positions_like_genes(scan$study)
   if (is.null(pos)) {
     return(rep(NA_character_, nrow(peaks)))
   }
-  window <- window %||% (sum(chromosome_lengths(markers, pos), na.rm = TRUE) / 500)
+  window <- window %||% default_cis_window(scan$study)
   gene <- genes_of_peaks(scan, peaks)
   chr <- markers$chr[peaks$row]
   near <- gene$end >= pmin(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] - window) &

@@ -99,6 +99,9 @@ even_spread_p <- function(counts, bins, method, total = sum(counts)) {
 # For each region, the LOD that a peak needed to be called.
 region_thresholds <- function(scan, peaks, lod) {
   weakest <- min(peak_scores(scan, peaks))
+  if (tests_affinities(scan$settings)) {
+    lod <- weakest
+  }
   vapply(names(scan$regions), function(region) {
     shortfall <- function(lod) shared_scale(scan, region, lod) - weakest
     lod %||% stats::uniroot(shortfall, c(0, max(peaks$lod)), extendInt = "upX", tol = 1e-9)$root
@@ -126,7 +129,7 @@ null_peaks_above <- function(scan, thresholds, threads) {
 
 permutation_p <- function(scan, peaks, bins, tested, thresholds, threads) {
   null <- null_peaks_above(scan, thresholds, threads)
-  margin <- peaks$lod - thresholds[peak_regions(scan, peaks)]
+  margin <- peak_heights(scan, peaks) - thresholds[peak_regions(scan, peaks)]
   counts <- vapply(hotspot_margins, function(least) {
     tabulate(bins$of_marker[peaks$row[margin >= least]], nrow(bins$table))[tested]
   }, integer(length(tested)))

@@ -67,11 +67,9 @@ fit_effects <- function(study, trait, marker, ..., degree = 3, coding = "genotyp
 
 # The probabilities of the classes that occur at a marker, and their coding.
 marker_classes <- function(study, marker, coding, individuals, observed) {
-  row <- match(marker, study$markers$marker)
-  name <- region_names(study$markers, row)
-  region <- study$genotypes$regions[[name]]
-  position <- match(row, region_rows(study$markers)[[name]])
-  probabilities <- region$probabilities[individuals, , position]
+  place <- locate_markers(study, match(marker, study$markers$marker))
+  region <- place$region
+  probabilities <- region$probabilities[individuals, , place$positions]
   present <- colSums(probabilities[observed, ]) >= least_class_count
   contrasts <- if (coding == "genotypic") {
     diag(length(present))[, which(present)[-1], drop = FALSE]

@@ -16,8 +16,8 @@
 #' in each iteration, so that it has no pull on the fit.
 #'
 #' @inheritParams scan_eqtl
-#' @param study A study, or a matrix of expression. The network's gene names decide which way round
-#'   a matrix is; without a network, samples are in rows.
+#' @param study A study, or a table or matrix of expression, or its file. The network's gene names
+#'   decide which way round it is; without a network, samples are in rows.
 #' @param network The known targets of regulators, or genes of pathways, in any form that
 #'   [as_network()] takes. Signs, if it has them, orient the activities.
 #' @param n_factors The number of free factors, which have no known targets.
@@ -100,10 +100,9 @@ check_factor_count <- function(factors, samples, genes, restarts) {
 }
 
 run_factor_restarts <- function(study, links, prior, restarts, settings, threads) {
-  execution <- new_execution(threads, "Fitting factors")
   # Sorted, so that the order of the input does not decide which random numbers fall where.
   samples <- order(rownames(study$traits), method = "radix")
-  expression <- scale(study$traits[samples, colnames(prior), drop = FALSE], scale = FALSE)
+  expression <- centred(study$traits[samples, colnames(prior), drop = FALSE])
   spread <- stats::sd(expression, na.rm = TRUE)
   size <- c(length(samples), nrow(prior), restarts)
   check_factor_count(size[2], size[1], ncol(prior), restarts)
@@ -112,38 +111,45 @@ run_factor_restarts <- function(study, links, prior, restarts, settings, threads
   # the genes in at its own random pace.
   temperatures <- matrix(100 * exp(stats::rnorm(ncol(prior) * restarts, sd = 0.2)), ncol(prior))
   starts <- array(stats::rnorm(prod(size)), size)
-  runs <- cpp_fit_factors(
-    expression / spread, stats::qlogis(prior), starts, temperatures, settings, execution
+  problem <- list(
+    expression = expression / spread, log_odds = stats::qlogis(prior), settings = settings
   )
-  runs$activities <- runs$activities[order(samples), , , drop = FALSE]
-  runs$weights <- spread * runs$weights
+  runs <- unlist(recursive = FALSE, map_chunks(restarts, function(chunk) {
+    c(problem, list(
+      starts = starts[, , chunk, drop = FALSE], temperatures = temperatures[, chunk, drop = FALSE]
+    ))
+  }, fit_factor_chunk, threads, "Fitting factors"))
+  change <- vapply(runs, `[[`, 0, "change")
   convergence <- data.frame(
-    restart = seq_len(restarts), iterations = runs$iterations, change = runs$change,
-    converged = runs$change < settings$tolerance
+    restart = seq_len(restarts), iterations = vapply(runs, `[[`, 0L, "iterations"), change = change,
+    converged = change < settings$tolerance
   )
-  new_activities("sparse factors", study, links, dimnames(prior), runs, convergence)
+  versions <- lapply(runs, function(run) {
+    list(
+      activities = run$activities[order(samples), , drop = FALSE], weights = spread * run$weights,
+      inclusion = run$inclusion
+    )
+  })
+  new_activities("sparse factors", study, links, dimnames(prior), versions, convergence)
 }
 
-report_doubts <- function(fit) {
-  unfinished <- sum(!fit$convergence$converged)
-  if (unfinished > 0) {
-    warn_input(
-      "{unfinished} of {nrow(fit$convergence)} restarts did not converge.",
-      i = "Raise {.arg iterations}."
+# Each restart, with a column per factor. Activities have unit variance, or are zero if next to
+# nothing is left of the spread of 1 that the prior gave them.
+fit_factor_chunk <- function(inputs, execution) {
+  runs <- cpp_fit_factors(
+    inputs$expression, inputs$log_odds, inputs$starts, inputs$temperatures, inputs$settings,
+    execution
+  )
+  count <- nrow(inputs$log_odds)
+  lapply(seq_along(runs$change), function(restart) {
+    activities <- centred(matrix(runs$activities[, , restart], ncol = count))
+    spreads <- sqrt(colSums(activities^2) / (nrow(activities) - 1))
+    spreads[spreads < 0.05] <- 0
+    list(
+      activities = in_units_of(activities, spreads),
+      weights = t(matrix(runs$weights[, restart], count) * spreads),
+      inclusion = t(matrix(runs$inclusion[, restart], count)),
+      iterations = runs$iterations[restart], change = runs$change[restart]
     )
-  }
-  vanished <- names(fit$stability)[!has_activity(fit)]
-  if (length(vanished) > 0) {
-    warn_input(
-      "The data show no activity of {some(vanished, 10)}.",
-      i = "Such a factor is {.code NA}, and is not scanned."
-    )
-  }
-  unstable <- names(which(fit$stability < least_stability))
-  if (length(unstable) > 0) {
-    note(
-      "Restarts disagree on {length(unstable)} factor{?s},",
-      "which should not be interpreted: {some(unstable)}."
-    )
-  }
+  })
 }

@@ -36,6 +36,15 @@ region_names <- function(markers, rows) {
   c("A", "X")[markers$is_x[rows] + 1]
 }
 
+# The `region` that holds some rows of the map, its `name`, and their `positions` in it.
+locate_markers <- function(study, rows) {
+  name <- region_names(study$markers, rows[1])
+  list(
+    name = name, region = study$genotypes$regions[[name]],
+    positions = match(rows, which(study$markers$is_x == (name == "X")))
+  )
+}
+
 check_genotype_size <- function(individuals, classes, markers) {
   advice <- "Thin the map, or raise {.arg step}, which is in the unit of the map."
   check_size(markers, "markers", "Markers and pseudomarkers", advice)

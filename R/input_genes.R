@@ -114,3 +114,12 @@ as_trait_names <- function(names, known) {
   }
   ifelse(is.na(row), names, known$trait[row])
 }
+
+# Symbols where the study has them, for plots and sentences.
+gene_labels <- function(study, names) {
+  genes <- study$genes
+  row <- match(names, genes$trait)
+  row[is.na(row)] <- match(names[is.na(row)], genes$gene)
+  symbols <- (genes$symbol %||% character())[row]
+  ifelse(is.na(symbols), names, symbols)
+}

@@ -1,16 +1,11 @@
 # Fits a network to the genes of a study.
 
 as_expression_study <- function(study, network) {
+  if (is_string(study)) {
+    study <- read_table(study, "study", c(id = "id", id = "sample", id = "gene"))
+  }
   if (is.matrix(study) || is.data.frame(study)) {
-    genes <- unique(network$target)
-    if (count_known(rownames(study), genes) > count_known(colnames(study), genes)) {
-      study <- t(study)
-    }
-    if (is.matrix(study)) {
-      rownames(study) <- rownames(study) %||% numbered("sample", nrow(study))
-      colnames(study) <- colnames(study) %||% numbered("gene", ncol(study))
-    }
-    study <- make_study(traits = study)
+    study <- make_study(traits = genes_in_columns(study, unique(network$target)))
   }
   check_study(study)
   if (is.null(study$traits)) {
@@ -25,8 +20,26 @@ as_expression_study <- function(study, network) {
   study
 }
 
+genes_in_columns <- function(table, genes) {
+  if (is.matrix(table)) {
+    if (count_known(rownames(table), genes) > count_known(colnames(table), genes)) {
+      table <- t(table)
+    }
+    rownames(table) <- rownames(table) %||% numbered("sample", nrow(table))
+    colnames(table) <- colnames(table) %||% numbered("gene", ncol(table))
+    return(table)
+  }
+  split <- split_row_names(as_table(table, "study"), c("id", "gene", "sample"), "study")
+  if (count_known(split$names, genes) <= count_known(colnames(split$cells), genes)) {
+    return(table)
+  }
+  t(`rownames<-`(number_matrix(split$cells, split$names, "study"), split$names))
+}
+
 varying_genes <- function(study) {
-  varies <- apply(study$traits, 2, function(values) length(unique(values[!is.na(values)])) > 1)
+  varies <- apply(
+    study$traits, 2, function(values) any(values != values[!is.na(values)][1], na.rm = TRUE)
+  )
   if (!any(varies)) {
     abort_input("No gene of {.arg study} varies between samples.")
   }
@@ -36,19 +49,25 @@ varying_genes <- function(study) {
   colnames(study$traits)[varies]
 }
 
-# The network's edges to the given genes, under their names in the study, in sorted order.
+# The network's edges to the given genes, under their names in the study.
+measured_links <- function(network, study, genes, arg = "study") {
+  traits <- colnames(study$traits)
+  targets <- as_trait_names(network$target, genes_of_traits(study, traits))
+  network$target <- traits[match_inputs(
+    targets, traits, "genes", c("network", arg), tolower, in_part = TRUE
+  )]
+  keep_rows(
+    network,
+    network$target %in% genes & !duplicated(paste(network$regulator, network$target, sep = "\n"))
+  )
+}
+
+# Those of the regulators that a factor model can fit, in sorted order.
 usable_links <- function(network, study, genes) {
   if (is.null(network)) {
     return(data.frame(regulator = character(), target = character()))
   }
-  traits <- colnames(study$traits)
-  targets <- as_trait_names(network$target, genes_of_traits(study, traits))
-  network$target <- traits[match_inputs(
-    targets, traits, "genes", c("network", "study"), tolower, in_part = TRUE
-  )]
-  links <- keep_rows(
-    network, network$target %in% genes & !duplicated(paste(network$regulator, network$target))
-  )
+  links <- measured_links(network, study, genes)
   counts <- table(factor(links$regulator, unique(network$regulator)))
   small <- names(counts)[counts < fewest_targets]
   if (length(small) == length(counts)) {
@@ -63,11 +82,16 @@ usable_links <- function(network, study, genes) {
   merge_twins(keep_rows(links, order(links$regulator, links$target, method = "radix")))
 }
 
+# One string for each regulator, the same for those with the same targets.
+target_keys <- function(links, regulators) {
+  vapply(split(links$target, factor(links$regulator, regulators)), function(targets) {
+    paste(sort(targets, method = "radix"), collapse = "\n")
+  }, "")
+}
+
 merge_twins <- function(links) {
   regulators <- unique(links$regulator)
-  targets <- vapply(
-    split(links$target, factor(links$regulator, regulators)), paste, "", collapse = "\n"
-  )
+  targets <- target_keys(links, regulators)
   merged <- stats::ave(
     regulators, match(targets, targets), FUN = function(twins) paste(twins, collapse = "+")
   )

@@ -13,7 +13,7 @@ as_trait_table <- function(traits, samples, curves, ids, options) {
   }
   table <- as_table(traits, "traits")
   if (!is.null(samples)) {
-    return(traits_of_named_samples(table, as_frame(samples, "samples"), options))
+    return(traits_of_named_samples(table, as_frame(samples, "samples"), ids, options))
   }
   table <- samples_in_rows(split_row_names(table, options$id, "traits"), ids)
   if (!is.null(curves)) {
@@ -66,10 +66,14 @@ sample_times <- function(times, names, arg) {
   if (!is.null(times)) signif(times, 14)
 }
 
-traits_of_named_samples <- function(table, samples, options) {
+traits_of_named_samples <- function(table, samples, known, options) {
   names <- as_names(required_column(samples, "sample", "samples"))
   check_unique(names, "sample", "samples")
-  ids <- as_names(required_column(samples, options$id, "samples"))
+  # Without genotypes to match, each sample may stand for itself.
+  ids <- if (length(known) == 0 && options$id == "id") {
+    optional_column(samples, "id", "samples") %||% names
+  }
+  ids <- as_names(ids %||% required_column(samples, options$id, "samples"))
   described <- describe_samples(ids, samples, options, "samples")$samples
   table <- samples_in_rows(split_row_names(table, c("sample", options$id), "traits"), names)
   check_unique(table$names, "sample", "traits")

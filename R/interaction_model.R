@@ -17,17 +17,18 @@ interaction_data <- function(study, traits, modifiers) {
   )
   filled <- data$rows >= 0
   data$rows[filled] <- used[data$rows[filled] + 1] - 1L
-  covariates <- c(
-    lapply(study$covariates, `[`, match(study$samples$id, study$ids)), sample_cells(study$samples)
-  )
   # Standardising changes no LOD, and keeps single precision accurate.
   standardised <- scale(matrix(modifiers, nrow(modifiers))[data$rows[filled] + 1, , drop = FALSE])
   by_place <- matrix(0, length(filled), ncol(standardised))
   by_place[filled, ] <- replace(standardised, is.na(standardised), 0)
   c(describe_individuals(study, ids, study$traits, traits), data, list(
     modifiers = array(by_place, c(length(filled), dim(modifiers)[-1])),
-    sample_covariates = lapply(covariates, `[`, data$rows[filled] + 1)
+    sample_covariates = lapply(sample_covariates(study), `[`, data$rows[filled] + 1)
   ))
+}
+
+sample_covariates <- function(study) {
+  c(lapply(study$covariates, `[`, match(study$samples$id, study$ids)), sample_cells(study$samples))
 }
 
 # The null model's columns by slot. On the X, sex and cross direction also interact with x, or a

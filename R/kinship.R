@@ -50,11 +50,9 @@ kinship_matrix <- function(kinship, ids) {
 # Each chromosome's sum, over its markers, of the chance that two individuals' alleles share a
 # founder.
 shared_alleles <- function(study, individuals) {
-  rows <- region_rows(study$markers)
-  lapply(chromosome_rows(study$markers), function(own) {
-    name <- region_names(study$markers, own[1])
-    region <- study$genotypes$regions[[name]]
-    alleles <- marker_designs(region, match(own, rows[[name]]), individuals, region$founders)
+  lapply(chromosome_rows(study$markers), function(rows) {
+    place <- locate_markers(study, rows)
+    alleles <- marker_designs(place$region, place$positions, individuals, place$region$founders)
     tcrossprod(matrix(alleles, length(individuals)))
   })
 }

@@ -12,7 +12,7 @@
 #'   * `"qq"`: the traits' highest LODs against those in the permutations.
 #'   * `"neighbours"`: each eQTL's LOD against that of the marker beside it. Linked markers share
 #'     real signal, so a point far below the diagonal suggests overfitting or a genotyping error.
-#' @param traits For `"profile"`, the traits to draw. By default, the one with the highest LOD.
+#' @param traits For `"profile"`, the traits to draw. By default, the one with the strongest peak.
 #' @param fdr,lod Which eQTLs to draw, as in [find_eqtls()].
 #' @param hotspots The hotspots to mark. By default those of [find_hotspots()], if the scan has
 #'   enough permutations.
@@ -51,7 +51,9 @@ highest_lods <- function(scan) {
 }
 
 plot_profiles <- function(scan, traits, given) {
-  traits <- scanned_traits(scan, traits %||% scan$traits[which.max(highest_lods(scan))])
+  traits <- scanned_traits(
+    scan, traits %||% scan$traits[c(select_peaks(scan, NULL, 0)$trait, 1)[1]]
+  )
   lods <- scan_lods(scan, traits)
   markers <- scan$study$markers
   axis <- genome_axis(markers$chr, markers$pos)

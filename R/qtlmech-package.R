@@ -34,6 +34,7 @@
 #' | pairs in one causality test | 50 million |
 #' | factors, and restarts | 2,000 |
 #' | factors x genes x restarts | 500 million |
+#' | regulators, in network component analysis | 5,000 |
 #'
 #' @keywords internal
 #' @useDynLib qtlmech, .registration = TRUE
@@ -44,7 +45,7 @@
 
 size_limits <- c(
   markers = 2e6, genotype_values = 1e9, samples = 2e6, permuted_values = 5e8, lod_values = 2e9,
-  degree = 20, related = 1e4, pairs = 5e7, factors = 2000
+  degree = 20, related = 1e4, pairs = 5e7, factors = 2000, regulators = 5000
 )
 
 # Stored in every study, scan and fit, so that later releases can read what was saved.

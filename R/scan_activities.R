@@ -2,10 +2,10 @@
 #'
 #' Scans each factor's activity as [scan_eqtl()] scans a trait. The statistic is the mean LOD over
 #' the restarts, and each permutation is averaged in the same way, so a link that only some restarts
-#' show counts for less.
+#' show counts for less. Of a fit from [fit_nca()], the best restart is scanned.
 #'
 #' @inheritParams scan_eqtl
-#' @param fit A fit from [fit_factors()], to a study with genotypes.
+#' @param fit A fit from [fit_nca()] or [fit_factors()], to a study with genotypes.
 #' @param traits Names of regulators. By default, all.
 #' @return A `qtlmech_scan`. For it, [find_eqtls()] adds each factor's `stability`, and
 #'   `n_linked_targets`, the number of its targets whose own expression links to the peak at
@@ -21,18 +21,31 @@ scan_activities <- function(fit, n_perm = 1000, traits = NULL, coding = "genotyp
                             keep_lod = NULL, threads = NULL) {
   check_fit(fit)
   check_genotyped(fit$study)
-  active <- active_factors(fit)
-  study <- fit$study
-  study$traits <- activities(fit)[, active, drop = FALSE]
-  study[c("genes", "clinical", "truth")] <- list(NULL)
-  settings <- list(
-    method = "lm", coding = choose_one(coding, codings), temporal = FALSE,
-    restarts = fit$restarts[, active, , drop = FALSE]
-  )
-  scan <- new_scan(study, settings, traits, n_perm, keep_lod, threads)
+  settings <- list(method = "lm", coding = choose_one(coding, codings), temporal = FALSE)
+  if (is.null(fit$best)) {
+    settings$restarts <- fit$restarts[, active_factors(fit), , drop = FALSE]
+  }
+  scan <- new_scan(activity_study(fit), settings, traits, n_perm, keep_lod, threads)
   scan$peaks$stability <- unname(fit$stability[scan$traits[scan$peaks$trait]])
   scan$peaks$n_linked_targets <- count_linked_targets(scan, fit, threads)
   scan
+}
+
+# The fit's study, with the activities as its only traits.
+activity_study <- function(fit) {
+  study <- fit$study
+  study$traits <- activities(fit)[, active_factors(fit), drop = FALSE]
+  study[c("genes", "clinical", "truth")] <- list(NULL)
+  # Regulators keep their symbols, but no position: an activity is neither cis nor trans.
+  regulators <- colnames(study$traits)
+  labels <- gene_labels(fit$study, regulators)
+  if (any(labels != regulators)) {
+    study$genes <- data.frame(
+      gene = regulators, symbol = replace(labels, labels == regulators, NA), chr = NA_character_,
+      start = NA_real_, end = NA_real_, trait = regulators
+    )
+  }
+  study
 }
 
 active_factors <- function(fit) {
@@ -52,28 +65,25 @@ restart_data <- function(study, traits, restarts) {
   c(data, restarts = dim(restarts)[3], restart_stride = length(traits))
 }
 
+# Below this pointwise p-value, a target or an activity counts as linked to a given marker.
+linked_p <- 0.001
+
 count_linked_targets <- function(scan, fit, threads) {
   targets <- target_matrix(fit)[, scan$traits, drop = FALSE]
   peaks <- scan$peaks
   if (nrow(peaks) == 0) {
     return(integer())
   }
-  # Only the markers at peaks need to be tested.
-  study <- fit$study
-  at_peak <- seq_len(nrow(study$markers)) %in% peaks$row
-  study$genotypes <- subset_genotypes(study$genotypes, seq_along(study$ids), study$markers, at_peak)
-  study$markers <- keep_rows(study$markers, at_peak)
-  genes <- run_engine(
-    study, scan$settings[c("method", "coding", "temporal")], rownames(targets), TRUE, threads
-  )
+  rows <- sort(unique(peaks$row))
+  genes <- scan_at_markers(fit$study, rows, scan$settings$coding, rownames(targets), threads)
 
   listed <- lapply(seq_len(ncol(targets)), function(factor) which(targets[, factor]))[peaks$trait]
   peak <- rep(seq_len(nrow(peaks)), lengths(listed))
-  tests <- list(row = cumsum(at_peak)[peaks$row[peak]], trait = unlist(listed, use.names = FALSE))
+  tests <- list(row = match(peaks$row[peak], rows), trait = unlist(listed, use.names = FALSE))
   lods <- genes$lod[cbind(tests$row, tests$trait)]
-  # No LOD below 2 reaches p = 0.001.
+  # No LOD below 2 reaches that p-value.
   strong <- which(lods > 2)
   fits <- peak_fits(genes, lapply(tests, `[`, strong))
-  linked <- log_p_value("lm", lods[strong], peaks$df[peak[strong]], fits) < log(0.001)
+  linked <- log_p_value("lm", lods[strong], peaks$df[peak[strong]], fits) < log(linked_p)
   tabulate(peak[strong[linked]], nrow(peaks))
 }

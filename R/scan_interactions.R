@@ -11,8 +11,8 @@
 #' response to `x` can pass for one.
 #'
 #' @inheritParams scan_eqtl
-#' @param by A fit from [fit_factors()]; or `"condition"`, `"time"`, or the name of a covariate,
-#'   trait or marker. Samples that lack it are left out.
+#' @param by A fit from [fit_factors()] or [fit_nca()]; or `"condition"`, `"time"`, or the name of a
+#'   covariate, trait or marker. Samples that lack it are left out.
 #' @param traits Names of traits, genes or gene symbols. By default, all but `by`.
 #' @return A `qtlmech_scan`. For it, [find_eqtls()] adds `support`, the share of restarts in which
 #'   one factor is the best, and its name in `regulator` if that is at least half. For other `by`,
@@ -43,7 +43,7 @@ scan_interactions <- function(study, by, n_perm = 20, traits = NULL, coding = "g
 fit_modifiers <- function(fit, study) {
   check_fit(fit)
   row <- match_inputs(study$samples$sample, rownames(fit$restarts), "samples", c("study", "by"))
-  values <- fit$restarts[row, active_factors(fit), , drop = FALSE]
+  values <- pooled_restarts(fit)[row, active_factors(fit), , drop = FALSE]
   array(values, append(dim(values), 1, 1), list(NULL, NULL, colnames(values), NULL))
 }
 
@@ -92,12 +92,8 @@ modifier_trait <- function(by, study) {
 }
 
 marker_modifier <- function(study, row, coding) {
-  name <- region_names(study$markers, row)
-  region <- study$genotypes$regions[[name]]
+  place <- locate_markers(study, row)
   everyone <- seq_along(study$ids)
-  position <- match(row, region_rows(study$markers)[[name]])
-  matrix(
-    marker_designs(region, position, everyone, coding_matrix(region, coding, everyone)),
-    length(everyone)
-  )
+  contrasts <- coding_matrix(place$region, coding, everyone)
+  matrix(marker_designs(place$region, place$positions, everyone, contrasts), length(everyone))
 }

@@ -35,6 +35,7 @@ log_p_value <- function(method, lod, df, fit) {
     union = pmin(chi_square_tail(deviance, df) + log(fit$dimension), 0),
     fisher = chi_square_tail(deviance * fit$dimension / fit$observations, 2 * fit$dimension),
     mptga = chi_square_tail(deviance, df * fit$dimension),
+    global_affinity = gamma_tail(lod, fit$null_mean, fit$null_variance),
     if (method %in% wilks_methods) {
       wilks_tail(-deviance / fit$observations, fit$dimension, df, fit$observations - fit$null_rank)
     } else {
@@ -43,6 +44,11 @@ log_p_value <- function(method, lod, df, fit) {
       )
     }
   )
+}
+
+gamma_tail <- function(x, mean, variance) {
+  rate <- mean / replace(variance, variance <= 0, NA)
+  stats::pgamma(x, mean * rate, rate, lower.tail = FALSE, log.p = TRUE)
 }
 
 # Rao's F for Wilks' lambda, which is exact with one or two responses or hypothesis df.
@@ -55,7 +61,11 @@ wilks_tail <- function(log_lambda, responses, df, null_df) {
 
 # Puts the LODs of a region on the scale that all regions share. The X has other degrees of freedom
 # than the autosomes, so with both, LODs are compared through the p-value of a typical trait.
-shared_scale <- function(scan, region, lod) {
+# In an affinity scan each `trait` has its own, and permuted peaks come on that scale already.
+shared_scale <- function(scan, region, lod, trait = NULL) {
+  if (tests_affinities(scan$settings)) {
+    return(if (is.null(trait)) lod else affinity_scores(scan, region, lod, trait))
+  }
   if (length(scan$regions) == 1 || length(lod) == 0 || nrow(scan$peaks) == 0) {
     return(lod)
   }
@@ -65,11 +75,20 @@ shared_scale <- function(scan, region, lod) {
   lod
 }
 
+affinity_scores <- function(scan, region, lod, trait) {
+  tested <- which(lod > 0)
+  region <- scan$regions[[region]]
+  fits <- lapply(region$traits, `[`, trait[tested])
+  log_p <- log_p_value(scan$method, lod[tested], region$contrasts, fits)
+  replace(lod, tested, -log_p / log(10))
+}
+
 peak_scores <- function(scan, peaks, allowance = 1) {
   regions <- peak_regions(scan, peaks)
   scores <- peaks$lod * allowance
   for (region in names(scan$regions)) {
-    scores[regions == region] <- shared_scale(scan, region, scores[regions == region])
+    own <- regions == region
+    scores[own] <- shared_scale(scan, region, scores[own], peaks$trait[own])
   }
   scores
 }
@@ -91,7 +110,8 @@ peak_q_values <- function(scan) {
 # Each permutation's genome-wide maximum of some traits, on the shared scale.
 permuted_maxima <- function(scan, traits) {
   Reduce(pmax, lapply(names(scan$regions), function(region) {
-    shared_scale(scan, region, scan$regions[[region]]$maxima[, traits, drop = FALSE])
+    maxima <- scan$regions[[region]]$maxima[, traits, drop = FALSE]
+    shared_scale(scan, region, maxima, rep(traits, each = scan$n_perm))
   }))
 }
 
@@ -105,4 +125,9 @@ genome_wide_p_values <- function(scan, peaks) {
     exceeding <- exceeding + (maxima[permutation, column] >= scores)
   }
   unname(1 + exceeding) / (scan$n_perm + 1)
+}
+
+# What ranks peaks, and what permuted peaks are listed by: the LOD, or an affinity's score.
+peak_heights <- function(scan, peaks) {
+  if (tests_affinities(scan$settings)) peak_scores(scan, peaks) else peaks$lod
 }

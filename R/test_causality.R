@@ -149,15 +149,16 @@ fit_like_pairs <- function(study, x, y, rows, temporal, settings) {
   execution <- new_execution(settings$threads, "Testing causality")
   traits <- union(x, y)
   data <- if (temporal) lagged_data(study, traits, settings) else static_data(study, traits)
-  name <- region_names(study$markers, rows[1])
-  region <- study$genotypes$regions[[name]]
   markers <- unique(rows)
+  place <- locate_markers(study, markers)
+  region <- place$region
   designs <- marker_designs(
-    region, match(markers, region_rows(study$markers)[[name]]), data$individuals,
+    region, place$positions, data$individuals,
     coding_matrix(region, settings$coding, data$individuals)
   )
   model <- list(
-    covariates = null_covariates(region, name == "X", data), reliability = settings$reliability,
+    covariates = null_covariates(region, place$name == "X", data),
+    reliability = settings$reliability,
     lags = if (temporal) settings$order else 0, trend_per_time = settings$trend == "free"
   )
   pairs <- list(

@@ -6,40 +6,37 @@
 \alias{summary.qtlmech_activities}
 \alias{as.data.frame.qtlmech_activities}
 \alias{print.qtlmech_activities}
-\alias{plot.qtlmech_activities}
 \title{Inspect inferred activities}
 \usage{
 activities(fit, restart = NULL)
 
-\method{coef}{qtlmech_activities}(object, ...)
+\method{coef}{qtlmech_activities}(object, marker = NULL, ...)
 
 \method{summary}{qtlmech_activities}(object, ...)
 
 \method{as.data.frame}{qtlmech_activities}(x, ...)
 
 \method{print}{qtlmech_activities}(x, ...)
-
-\method{plot}{qtlmech_activities}(x, type = c("stability", "targets"), regulator = NULL, ...)
 }
 \arguments{
-\item{fit, object, x}{A fit from \code{\link[=fit_factors]{fit_factors()}}.}
+\item{fit, object, x}{A fit from \code{\link[=fit_nca]{fit_nca()}} or \code{\link[=fit_factors]{fit_factors()}}.}
 
-\item{restart}{The number of one restart. By default, the mean over all, after giving each unit
-variance and aligning their signs. The mean of an unstable factor therefore varies less.}
+\item{restart}{The number of one restart. By default, the best of \code{\link[=fit_nca]{fit_nca()}}. Of
+\code{\link[=fit_factors]{fit_factors()}}, the mean over all, after giving each unit variance and aligning their signs.
+The mean of an unstable factor therefore varies less.}
 
-\item{...}{For \code{plot()}, graphical parameters such as \code{main}.}
+\item{marker}{The name of a marker, such as a hotspot's.}
 
-\item{type}{\code{"stability"} draws each factor's stability against its variance. \code{"targets"} draws
-the expression of a factor's strongest targets, with the samples ordered by its activity.}
-
-\item{regulator}{For \code{"targets"}, the factor. By default, the one that explains most variance.}
+\item{...}{Not used.}
 }
 \value{
 \code{activities()} returns a samples-by-regulators matrix.
 
-\code{coef()} returns a data frame with each known link and each other likely one: its \code{regulator} and
-\code{target}, the \code{weight} (the change in expression per standard deviation of activity), the
-posterior probability \code{pip} that it acts, and whether it was \code{known}.
+\code{coef()} returns a data frame of links: \code{regulator}, \code{target}, and the \code{weight} or affinity,
+which is the change in expression per standard deviation of activity. For \code{\link[=fit_factors]{fit_factors()}}, it has
+each known link and each other likely one, with the posterior probability \code{pip} that it acts and
+whether it was \code{known}. With \code{marker}, it has a row for each link and \code{genotype}, with the
+least-squares \code{weight} and its \code{se}. These are \code{NA} where a genotype has too few samples.
 
 \code{summary()} and \code{as.data.frame()} return a data frame with a row for each \code{regulator}:
 \describe{
@@ -58,8 +55,8 @@ Inspect inferred activities
 \examples{
 set.seed(1)
 study <- simulate_study(n_traits = 200, n_regulators = 6)
-fit <- fit_factors(study, study$truth$network, restarts = 4, threads = 2)
+fit <- fit_nca(study, study$truth$network, threads = 2)
 head(activities(fit))
 head(coef(fit))
-plot(fit, type = "targets")
+head(coef(fit, marker = study$markers$marker[1]))
 }

@@ -12,7 +12,8 @@ as_network(x, from = NULL, to = NULL, sign = NULL, weight = NULL)
 \item a data frame with a row per edge;
 \item a named list with the targets of each regulator, or the genes of each set;
 \item a genes-by-regulators matrix, where 0 and \code{NA} mean no edge;
-\item an igraph graph with named vertices.
+\item an igraph graph with named vertices;
+\item the path of a file with such a data frame or matrix.
 }}
 
 \item{from, to}{The columns of regulators and of targets. They are found by themselves if called

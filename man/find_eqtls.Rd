@@ -57,7 +57,7 @@ from the additive model. \code{NA} if a class is absent.}
 \item{\code{perfect_fit}}{Whether the LOD is at its cap.}
 \item{\code{hotspot}}{With \code{hotspots}, the one in which the peak lies, or \code{NA}.}
 }
-\code{\link[=scan_activities]{scan_activities()}} and \code{\link[=scan_interactions]{scan_interactions()}} add columns of their own.
+\code{\link[=scan_activities]{scan_activities()}}, \code{\link[=scan_affinities]{scan_affinities()}} and \code{\link[=scan_interactions]{scan_interactions()}} add columns of their own.
 }
 \description{
 Takes the best peak of each trait on each chromosome, and keeps those that pass a threshold.

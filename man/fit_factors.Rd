@@ -18,8 +18,8 @@ fit_factors(
 )
 }
 \arguments{
-\item{study}{A study, or a matrix of expression. The network's gene names decide which way round
-a matrix is; without a network, samples are in rows.}
+\item{study}{A study, or a table or matrix of expression, or its file. The network's gene names
+decide which way round it is; without a network, samples are in rows.}
 
 \item{network}{The known targets of regulators, or genes of pathways, in any form that
 \code{\link[=as_network]{as_network()}} takes. Signs, if it has them, orient the activities.}

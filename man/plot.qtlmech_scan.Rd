@@ -32,7 +32,7 @@ the hotspots marked.
 real signal, so a point far below the diagonal suggests overfitting or a genotyping error.
 }}
 
-\item{traits}{For \code{"profile"}, the traits to draw. By default, the one with the highest LOD.}
+\item{traits}{For \code{"profile"}, the traits to draw. By default, the one with the strongest peak.}
 
 \item{fdr, lod}{Which eQTLs to draw, as in \code{\link[=find_eqtls]{find_eqtls()}}.}
 

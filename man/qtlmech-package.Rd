@@ -46,6 +46,7 @@ Larger input is refused at once.\tabular{ll}{
    pairs in one causality test \tab 50 million \cr
    factors, and restarts \tab 2,000 \cr
    factors x genes x restarts \tab 500 million \cr
+   regulators, in network component analysis \tab 5,000 \cr
 }
 }
 

@@ -14,7 +14,7 @@ scan_activities(
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_factors]{fit_factors()}}, to a study with genotypes.}
+\item{fit}{A fit from \code{\link[=fit_nca]{fit_nca()}} or \code{\link[=fit_factors]{fit_factors()}}, to a study with genotypes.}
 
 \item{n_perm}{The number of permutations. With 0, eQTLs can be selected by LOD only.}
 
@@ -38,7 +38,7 @@ p < 0.001. One strong cis eQTL can carry an activity, so trust a link only if se
 \description{
 Scans each factor's activity as \code{\link[=scan_eqtl]{scan_eqtl()}} scans a trait. The statistic is the mean LOD over
 the restarts, and each permutation is averaged in the same way, so a link that only some restarts
-show counts for less.
+show counts for less. Of a fit from \code{\link[=fit_nca]{fit_nca()}}, the best restart is scanned.
 }
 \examples{
 set.seed(1)

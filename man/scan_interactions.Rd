@@ -17,8 +17,8 @@ scan_interactions(
 \arguments{
 \item{study}{A study from \code{\link[=make_study]{make_study()}} or \code{\link[=read_study]{read_study()}}.}
 
-\item{by}{A fit from \code{\link[=fit_factors]{fit_factors()}}; or \code{"condition"}, \code{"time"}, or the name of a covariate,
-trait or marker. Samples that lack it are left out.}
+\item{by}{A fit from \code{\link[=fit_factors]{fit_factors()}} or \code{\link[=fit_nca]{fit_nca()}}; or \code{"condition"}, \code{"time"}, or the name of a
+covariate, trait or marker. Samples that lack it are left out.}
 
 \item{n_perm}{The number of permutations. With 0, eQTLs can be selected by LOD only.}
 

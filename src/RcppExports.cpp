@@ -67,6 +67,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_find_unidentifiable
+Rcpp::List cpp_find_unidentifiable(const Rcpp::List& links, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_find_unidentifiable(SEXP linksSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type links(linksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_find_unidentifiable(links, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fit_nca
+Rcpp::List cpp_fit_nca(const Rcpp::List& inputs, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_fit_nca(SEXP inputsSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_nca(inputs, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_class_affinities
+Rcpp::List cpp_class_affinities(const Rcpp::List& inputs, const Eigen::MatrixXd& classes, const std::vector<int>& genes, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_class_affinities(SEXP inputsSEXP, SEXP classesSEXP, SEXP genesSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Eigen::MatrixXd& >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type genes(genesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_class_affinities(inputs, classes, genes, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_scan
 Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const Rcpp::List& regions, const Rcpp::List& lod_dimnames, const Rcpp::List& execution);
 RcppExport SEXP _qtlmech_cpp_scan(SEXP methodSEXP, SEXP traitsSEXP, SEXP regionsSEXP, SEXP lod_dimnamesSEXP, SEXP executionSEXP) {
@@ -96,6 +131,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},
     {"_qtlmech_cpp_gene_weights", (DL_FUNC) &_qtlmech_cpp_gene_weights, 5},
+    {"_qtlmech_cpp_find_unidentifiable", (DL_FUNC) &_qtlmech_cpp_find_unidentifiable, 2},
+    {"_qtlmech_cpp_fit_nca", (DL_FUNC) &_qtlmech_cpp_fit_nca, 2},
+    {"_qtlmech_cpp_class_affinities", (DL_FUNC) &_qtlmech_cpp_class_affinities, 4},
     {"_qtlmech_cpp_scan", (DL_FUNC) &_qtlmech_cpp_scan, 5},
     {"_qtlmech_cpp_count_instruction_sets", (DL_FUNC) &_qtlmech_cpp_count_instruction_sets, 0},
     {NULL, NULL, 0}

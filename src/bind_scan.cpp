@@ -20,7 +20,9 @@ Method as_method(const std::string& name) {
                                               {"ar", Method::kAr},
                                               {"union", Method::kUnion},
                                               {"fisher", Method::kFisher},
-                                              {"interaction", Method::kInteraction}};
+                                              {"interaction", Method::kInteraction},
+                                              {"local_affinity", Method::kLocalAffinity},
+                                              {"global_affinity", Method::kGlobalAffinity}};
   return methods.at(name);
 }
 
@@ -57,6 +59,16 @@ qtlmech::Modifiers as_modifiers(const Rcpp::List& traits, const Rcpp::List& regi
           field<int>(region, "null_rank")};
 }
 
+qtlmech::Affinities as_affinities(const Rcpp::List& traits, const Rcpp::List& region) {
+  qtlmech::Affinities affinities{
+      bindings::as_links(field<Rcpp::List>(traits, "links")), field<bool>(traits, "joint"), {}};
+  const auto ranges = field<Rcpp::IntegerMatrix>(region, "tested_markers");
+  for (int gene = 0; gene < ranges.nrow(); ++gene) {
+    affinities.tested_markers.push_back({ranges(gene, 0), ranges(gene, 1)});
+  }
+  return affinities;
+}
+
 qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
                         const Rcpp::List& region, int contrasts) {
   qtlmech::Model model;
@@ -65,7 +77,8 @@ qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
   model.covariates = bindings::as_covariates(region);
   model.contrasts = contrasts;
   model.kinship = as_kinship(region);
-  if (model.method == Method::kInteraction) model.modifiers = as_modifiers(traits, region);
+  if (traits.containsElementNamed("modifiers")) model.modifiers = as_modifiers(traits, region);
+  if (tests_affinities(model.method)) model.affinities = as_affinities(traits, region);
   if (traits.containsElementNamed("restarts")) {
     model.restarts = field<int>(traits, "restarts");
     model.restart_stride = field<int>(traits, "restart_stride");
@@ -94,7 +107,9 @@ Rcpp::List wrap_summaries(const std::vector<qtlmech::TraitSummary>& summaries) {
       Rcpp::Named("observations") = members(summaries, &TraitSummary::observations),
       Rcpp::Named("null_rank") = members(summaries, &TraitSummary::null_rank),
       Rcpp::Named("dimension") = members(summaries, &TraitSummary::dimension),
-      Rcpp::Named("rho") = members(summaries, &TraitSummary::rho));
+      Rcpp::Named("rho") = members(summaries, &TraitSummary::rho),
+      Rcpp::Named("null_mean") = members(summaries, &TraitSummary::null_mean),
+      Rcpp::Named("null_variance") = members(summaries, &TraitSummary::null_variance));
 }
 
 Rcpp::List wrap_null_counts(const qtlmech::NullCounts& null_counts) {
@@ -123,7 +138,7 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
   request.model = as_model(method, traits, region, request.genotypes.contrasts);
   request.traits = field<std::vector<int>>(traits, "columns");
   request.permutations = field<std::vector<int>>(region, "permutations");
-  request.drops = field<std::vector<double>>(region, "drops");
+  request.drops = field<std::vector<std::vector<double>>>(region, "drops");
   if (region.containsElementNamed("listed_from"))
     request.listed_from = field<float>(region, "listed_from");
   request.lods = lods.size() > 0 ? lods.begin() : nullptr;

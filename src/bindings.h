@@ -46,6 +46,10 @@ inline qtlmech::Traits as_traits(const Rcpp::List& list) {
            {basis.begin(), basis.end()}}};
 }
 
+inline qtlmech::Links as_links(const Rcpp::List& list) {
+  return {field<int>(list, "regulators"), field<std::vector<std::vector<int>>>(list, "of_gene")};
+}
+
 inline qtlmech::Execution as_execution(const Rcpp::List& list) {
   const auto progress = field<Rcpp::Function>(list, "progress");
   return {field<int>(list, "threads"), [progress](double share_done) {

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "core/kernels/kernels.h"
+#include "core/nca/affinity_regressions.h"
 #include "core/support/line_search.h"
 #include "core/support/members.h"
 #include "core/support/triangle.h"

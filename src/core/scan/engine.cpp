@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/scan/affinity_score.h"
+
 namespace qtlmech {
 namespace {
 
@@ -18,6 +20,9 @@ using Offset = std::ptrdiff_t;
 constexpr int kWantedTasks = 64;
 // Preparing a block costs a few passes, so a task should do many more.
 constexpr int kMinPassesPerTask = 16;
+
+// Scores below this are too common to list.
+constexpr float kLeastListedScore = 4;
 
 // The individuals that lack all of a trait's values, and those that lack any.
 using Gaps = std::pair<int, int>;
@@ -49,6 +54,7 @@ class Scan {
  public:
   Scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution)
       : request_(request),
+        model_(request.model),
         kernels_(kernels),
         execution_(execution),
         individuals_(request.model.covariates.individuals),
@@ -58,11 +64,12 @@ class Scan {
     const Execution preparation{execution_.threads, [this](double) { execution_.monitor(0); }};
     const std::vector<Gaps> gaps = find_gaps(preparation);
     const bool unequal_weights =
-        request_.model.method == Method::kAr || request_.model.method == Method::kInteraction ||
-        !request_.model.traits.samples.on_grid ||
+        model_.method == Method::kAr || model_.method == Method::kInteraction || is_scored() ||
+        !model_.traits.samples.on_grid ||
         std::any_of(gaps.begin(), gaps.end(), [](Gaps trait) { return trait.second > 0; });
-    genome_ = build_genome(request_.genotypes, request_.model.covariates, request_.model.kinship,
+    genome_ = build_genome(request_.genotypes, model_.covariates, model_.kinship,
                            {permutations_ > 0, unequal_weights}, preparation);
+    model_.genome = &genome_;
     result_.summaries.resize(gaps.size());
     result_.peaks.resize(gaps.size() * genome_.chromosomes.size());
     result_.votes.resize(result_.peaks.size());
@@ -71,7 +78,7 @@ class Scan {
     result_.listed_from =
         request_.listed_from ? *request_.listed_from : choose_listed_from(preparation);
 
-    std::vector<Task> tasks = plan_tasks(gaps);
+    std::vector<Task> tasks = is_scored() ? task_per_trait() : plan_tasks(gaps);
     const int workers = std::min(execution_.threads, static_cast<int>(tasks.size()));
     null_counts_.resize(permutations_ > 0 ? workers : 0);
     for_each_task(static_cast<int>(tasks.size()), execution_,
@@ -85,13 +92,16 @@ class Scan {
   }
 
  private:
+  [[nodiscard]] bool is_scored() const { return tests_affinities(model_.method); }
+
   [[nodiscard]] std::vector<Gaps> find_gaps(const Execution& execution) const {
     const auto traits = static_cast<int>(request_.traits.size());
     const int lanes = kernels_.lanes;
     std::vector<Gaps> gaps(traits);
+    if (is_scored()) return gaps;
     for_each_task((traits + lanes - 1) / lanes, execution, [&](int block, const Worker&) {
       for (int trait = block * lanes; trait < std::min((block + 1) * lanes, traits); ++trait) {
-        gaps[trait] = gaps_in(request_.model.traits, request_.traits[trait]);
+        gaps[trait] = gaps_in(model_.traits, request_.traits[trait]);
       }
     });
     return gaps;
@@ -100,6 +110,7 @@ class Scan {
   // Hotspots need the permuted peaks down to a false discovery threshold, which is seldom passed
   // by more than a tenth of a peak per trait. A few permutations of a few traits find that LOD.
   [[nodiscard]] float choose_listed_from(const Execution& execution) const {
+    if (is_scored()) return kLeastListedScore;
     constexpr int kPilotPeaksPerChromosome = 256;
     const auto traits = static_cast<int>(request_.traits.size());
     const double scans = static_cast<double>(traits) * permutations_;
@@ -115,8 +126,7 @@ class Scan {
     const int permutations = std::min(permutations_, kPilotPeaksPerChromosome / count);
     std::vector<float> lods;
     for_each_task(1, execution, [&](int, const Worker& worker) {
-      const std::unique_ptr<TraitBlock> block =
-          kernels_.prepare_block(request_.model, columns, worker);
+      const std::unique_ptr<TraitBlock> block = kernels_.prepare_block(model_, columns, worker);
       for (int first = 0; first < permutations; first += kernels_.lanes / count) {
         const int repeats = std::min(kernels_.lanes / count, permutations - first);
         block->permute(&request_.permutations[Offset{individuals_} * first], repeats);
@@ -158,17 +168,41 @@ class Scan {
     return tasks;
   }
 
+  // A trait's scores need all of its permutations.
+  [[nodiscard]] std::vector<Task> task_per_trait() const {
+    std::vector<Task> tasks;
+    for (int trait = 0; trait < static_cast<int>(request_.traits.size()); ++trait) {
+      tasks.push_back({{trait}, 0, permutations_, {}});
+    }
+    return tasks;
+  }
+
   void run_task(Task& task, const Worker& worker) {
     std::vector<int> columns;
     for (const int trait : task.traits) columns.push_back(request_.traits[trait]);
-    const std::unique_ptr<TraitBlock> block =
-        kernels_.prepare_block(request_.model, columns, worker);
+    const std::unique_ptr<TraitBlock> block = kernels_.prepare_block(model_, columns, worker);
     if (task.first_permutation == 0) scan_observed(task, *block);
     const int per_pass = kernels_.lanes / static_cast<int>(columns.size());
+    std::vector<NullPeak> peaks;
     for (int first = task.first_permutation; first < task.end_permutation; first += per_pass) {
-      scan_permuted(task, first, std::min(per_pass, task.end_permutation - first), *block,
-                    null_counts_[worker.index()]);
+      scan_permuted(task, first, std::min(per_pass, task.end_permutation - first), *block, peaks);
+      if (!is_scored()) pool(peaks, task, worker);
     }
+    for (std::size_t lane = 0; lane < columns.size() && task.first_permutation == 0; ++lane) {
+      result_.summaries[task.traits[lane]] = block->summary(static_cast<int>(lane));
+    }
+    for (NullPeak& peak : peaks) {
+      peak.lod = affinity_score(model_, result_.summaries[task.traits.front()], peak.lod);
+    }
+    pool(peaks, task, worker);
+  }
+
+  void pool(std::vector<NullPeak>& peaks, Task& task, const Worker& worker) {
+    for (const NullPeak& peak : peaks) {
+      null_counts_[worker.index()].add(static_cast<float>(peak.lod));
+      if (peak.lod >= result_.listed_from) task.null_peaks.push_back(peak);
+    }
+    peaks.clear();
   }
 
   void scan_observed(const Task& task, TraitBlock& block) {
@@ -190,12 +224,9 @@ class Scan {
       }
       for (int lane = 0; lane < traits; ++lane) {
         const Offset place = task.traits[lane] * chromosomes + index;
-        result_.peaks[place] = peak_on(chromosome, profiles[lane]);
+        result_.peaks[place] = peak_on(chromosome, profiles[lane], task.traits[lane]);
         result_.votes[place] = block.vote(lane, result_.peaks[place].marker);
       }
-    }
-    for (int lane = 0; lane < traits; ++lane) {
-      result_.summaries[task.traits[lane]] = block.summary(lane);
     }
   }
 
@@ -212,29 +243,29 @@ class Scan {
     }
   }
 
-  [[nodiscard]] Peak peak_on(const Chromosome& chromosome, const double* profile) const {
+  [[nodiscard]] Peak peak_on(const Chromosome& chromosome, const double* profile, int trait) const {
     Peak peak = find_peak(profile, &genome_.marker_ranks[chromosome.first_marker],
-                          chromosome.markers, request_.drops);
+                          chromosome.markers, request_.drops[trait % request_.drops.size()]);
     peak.marker += chromosome.first_marker;
     peak.interval_start += chromosome.first_marker;
     peak.interval_end += chromosome.first_marker;
     return peak;
   }
 
-  void scan_permuted(Task& task, int first, int count, TraitBlock& block,
-                     NullCounts& null_counts) const {
+  void scan_permuted(const Task& task, int first, int count, TraitBlock& block,
+                     std::vector<NullPeak>& found) const {
     const auto traits = static_cast<int>(task.traits.size());
     const int lanes = traits * count;
     block.permute(&request_.permutations[Offset{individuals_} * first], count);
     std::vector<float> genome_maxima(lanes);
     for (const Chromosome& chromosome : genome_.chromosomes) {
-      const LanePeak* peaks = block.permuted_peaks(chromosome, result_.listed_from);
+      const LanePeak* peaks =
+          block.permuted_peaks(chromosome, is_scored() ? 0 : result_.listed_from);
       for (int lane = 0; lane < lanes; ++lane) {
         const LanePeak peak = peaks[lane];
-        null_counts.add(peak.lod);
         genome_maxima[lane] = std::max(genome_maxima[lane], peak.lod);
-        if (peak.lod >= result_.listed_from)
-          task.null_peaks.push_back({first + lane / traits, peak.marker, peak.lod});
+        if (peak.lod > 0 || !is_scored())
+          found.push_back({first + lane / traits, peak.marker, peak.lod});
       }
     }
     for (int lane = 0; lane < lanes; ++lane) {
@@ -244,6 +275,7 @@ class Scan {
   }
 
   const ScanRequest& request_;
+  Model model_;
   const Kernels& kernels_;
   const Execution& execution_;
   int individuals_;

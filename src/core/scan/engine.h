@@ -17,7 +17,8 @@ struct ScanRequest {
   Genotypes genotypes;
   std::vector<int> traits;        // columns of the trait matrix
   std::vector<int> permutations;  // individuals x permutations
-  std::vector<double> drops;      // by the rank of a peak's design
+  // By the rank of a peak's design, for all traits or for each.
+  std::vector<std::vector<double>> drops;
   // The LOD from which permuted peaks are listed. By default, one that keeps the list short.
   std::optional<float> listed_from;
 

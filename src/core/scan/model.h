@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/nca/links.h"
 #include "core/scan/chi_square_tail.h"
 #include "core/scan/genome.h"
 #include "core/scan/traits.h"
@@ -19,8 +20,14 @@ enum class Method {
   kAr,
   kUnion,
   kFisher,
-  kInteraction
+  kInteraction,
+  kLocalAffinity,
+  kGlobalAffinity
 };
+
+inline bool tests_affinities(Method method) {
+  return method == Method::kLocalAffinity || method == Method::kGlobalAffinity;
+}
 
 // A fit that leaves less than this share of the null model's residual counts as perfect.
 constexpr double kPerfectFit = 1e-12;
@@ -38,6 +45,19 @@ struct Modifiers {
   int null_rank = 0;           // without the genotype
 };
 
+struct MarkerRange {
+  int first = 0;
+  int end = 0;
+};
+
+// The trait matrix holds the genes, and the modifiers are the regulators' activities. A scanned
+// trait is a gene in a local test, and a regulator in a global one.
+struct Affinities {
+  Links links;
+  bool joint = false;                       // whether a plain shift by genotype counts too
+  std::vector<MarkerRange> tested_markers;  // of each gene, in a local test
+};
+
 struct Vote {
   int candidate = 0;
   int votes = 0;
@@ -51,6 +71,8 @@ struct Model {
   Kinship kinship;
   ChiSquareTails tails;  // for Fisher's method
   Modifiers modifiers;
+  Affinities affinities;
+  const Genome* genome = nullptr;  // set by the engine
   // Above 0, a trait's LOD is the mean over this many other columns, each a stride after the last.
   int restarts = 0;
   int restart_stride = 0;
@@ -63,6 +85,9 @@ struct TraitSummary {
   double null_rank = 0;
   double dimension = 0;  // effect parameters per contrast; for rank tests, independent times
   double rho = 0;
+  // Of the permuted LODs at one marker, in a global affinity test.
+  double null_mean = 0;
+  double null_variance = 0;
 };
 
 struct LanePeak {

@@ -40,6 +40,13 @@ class Ldl {
     for (int i = 1; i < count; ++i) x[i] -= dot(row(first + i) + first, x, i);
   }
 
+  // The sum of squares that some rows explain, from the x that solve_lower() leaves.
+  [[nodiscard]] QTLMECH_INLINE Pack<T> explained(const Pack<T>* x, int first, int end) const {
+    Pack<T> sum = all_lanes<T>(0);
+    for (int i = first; i < end; ++i) sum += x[i] * x[i] * weights_[i];
+    return sum;
+  }
+
   // x = A^-1 x for the first `count` rows.
   void solve(Pack<T>* x, int count) const {
     solve_lower(x, 0, count);

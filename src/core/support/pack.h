@@ -6,7 +6,7 @@
 #pragma once
 
 #define QTLMECH_INLINE inline __attribute__((always_inline))
-#define QTLMECH_UNROLL _Pragma("GCC unroll 8")
+#define QTLMECH_UNROLL _Pragma("GCC unroll 10")
 
 namespace qtlmech::QTLMECH_ISA {
 
@@ -183,7 +183,8 @@ QTLMECH_INLINE Pack<T> log(const Pack<T>& a) {
     const Vector s = (mantissa - 1) / (mantissa + 1);
     const Vector square = s * s;
     Vector series{};
-    _Pragma("GCC unroll 10") for (int term = kSeriesTerms - 1; term >= 0; --term) {
+    QTLMECH_UNROLL
+    for (int term = kSeriesTerms - 1; term >= 0; --term) {
       series = series * square + static_cast<T>(2.0 / (2 * term + 1));
     }
     result.part[p] = series * s + power * static_cast<T>(M_LN2);

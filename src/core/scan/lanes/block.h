@@ -1,6 +1,7 @@
 // Plugs each method's statistic into the engine.
 #pragma once
 
+#include "core/scan/lanes/affinity_test.h"
 #include "core/scan/lanes/interaction_test.h"
 #include "core/scan/lanes/linear_tests.h"
 #include "core/scan/lanes/mixed_model.h"
@@ -23,8 +24,9 @@ class Block final : public TraitBlock {
 
   [[nodiscard]] TraitSummary summary(int lane) const override {
     const Summaries& all = prepared_.summaries;
-    return {all.individuals[lane], all.observations[lane], all.null_rank[lane], all.dimension[lane],
-            all.rho[lane]};
+    return {all.individuals[lane],  all.observations[lane], all.null_rank[lane],
+            all.dimension[lane],    all.rho[lane],          all.null_mean[lane],
+            all.null_variance[lane]};
   }
 
   const double* observed_lods(const Segment& segment) override {
@@ -111,6 +113,10 @@ inline std::unique_ptr<TraitBlock> prepare_block(const Model& model,
                                                  const std::vector<int>& columns,
                                                  const Worker& worker) {
   const auto traits = static_cast<int>(columns.size());
+  if (tests_affinities(model.method)) {
+    return std::make_unique<Block<AffinityStatistic, AffinityTraits>>(
+        affinity_traits(model, columns.front()), model, traits, worker);
+  }
   BlockValues values(model.traits, columns);
   const Panel<double> covariates = in_all_lanes<double>(model.covariates);
   if (!model.kinship.spectra.empty()) {
@@ -124,7 +130,7 @@ inline std::unique_ptr<TraitBlock> prepare_block(const Model& model,
   switch (model.method) {
     case Method::kInteraction:
       return std::make_unique<Block<InteractionStatistic, InteractionTraits>>(
-          interaction_traits(values, model, worker), model, traits, worker);
+          interaction_traits(values, model), model, traits, worker);
     case Method::kWilcoxon:
     case Method::kUnion:
     case Method::kFisher:

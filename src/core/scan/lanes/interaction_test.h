@@ -15,8 +15,26 @@ struct InteractionTraits {
   bool complete = false;    // whether all lanes use the same samples
 };
 
-inline InteractionTraits interaction_traits(const BlockValues& values, const Model& model,
-                                            const Worker& worker) {
+// Adds to the terms 1 and x their null model: the covariates, then x.
+template <class T>
+InteractionColumns<T> with_null_basis(Panel<T> terms, const Modifiers& modifiers) {
+  const int places = terms.individuals();
+  const int crossed = modifiers.crossed_covariates;
+  Panel<T> basis(places, modifiers.covariates + (terms.columns() - 1) * crossed);
+  for (int k = 0, column = 0; k < terms.columns(); ++k) {
+    for (int j = 0; j < (k == 0 ? modifiers.covariates : crossed); ++j, ++column) {
+      const double* covariate = modifiers.covariate_values + std::ptrdiff_t{j} * places;
+      Pack<T>* values = basis[column];
+      for (int at = 0; at < places; ++at) {
+        store(values[at], terms[k][at] * static_cast<T>(covariate[at]));
+      }
+      orthonormalise(values, basis, column, dot(values, values, places) * kPivotTolerance<T>);
+    }
+  }
+  return {std::move(terms), std::move(basis)};
+}
+
+inline InteractionTraits interaction_traits(const BlockValues& values, const Model& model) {
   const Samples& samples = values.samples();
   const int places = samples.individuals * samples.slots;
   InteractionTraits traits{{}, {places, 1}, {places, 1}};
@@ -24,9 +42,7 @@ inline InteractionTraits interaction_traits(const BlockValues& values, const Mod
     store(traits.used[0][at], values.observed(0, at));
     store(traits.residuals[0][at], values.value(0, at));
   }
-  Workspace<double> workspace(model, worker);
-  const InteractionDesign<double> design(traits.used, workspace);
-  const Panel<double>& basis = design.null_basis();
+  const Panel<double> basis = with_null_basis(traits.used, model.modifiers).null_basis;
   Pack<double>* residuals = traits.residuals[0];
   orthonormalise(residuals, basis, basis.columns(),
                  dot(residuals, residuals, places) * kPivotTolerance<double>);
@@ -57,9 +73,8 @@ class InteractionStatistic {
                    modifiers_.crossed_covariates == 1),
         order_(samples_.individuals),
         labels_{order_.data(), 1, kLanes},
-        rows_(samples_.individuals, 1 + modifiers_.columns),
-        labelled_rows_(rows_),
-        sums_(kMaxSegmentSteps, rows_.columns() * workspace.model.contrasts),
+        rows_(samples_.individuals),
+        genotype_sums_(kMaxSegmentSteps),
         best_(kMaxSegmentSteps),
         best_candidate_(kMaxSegmentSteps) {
     std::iota(order_.begin(), order_.end(), 0);
@@ -134,12 +149,6 @@ class InteractionStatistic {
     store(best_[step], max(share, best_[step]));
   }
 
-  // What g:x explains of what the smaller model leaves, unless that is rounding error.
-  static QTLMECH_INLINE Pack<T> share_of(const Pack<T>& explained, const Pack<T>& left) {
-    constexpr T kNegligible = kObserved ? 1e-10 : 1e-4;
-    return if_greater(left, all_lanes<T>(kNegligible), explained / left, all_lanes<T>(0));
-  }
-
   void record_choices(const Segment& segment) {
     auto& [owner, choices] = choices_[segment.step_starts.front()];
     owner = &segment;
@@ -148,41 +157,21 @@ class InteractionStatistic {
   }
 
   void test_by_lane(const Segment& segment, int restart, int k) {
-    Panel<T> terms(places(), rows_.columns());
+    Panel<T> terms(places(), 1 + modifiers_.columns);
     const double* x = candidate(restart, k);
     std::copy_n(used_[0], places(), terms[0]);
     for (int at = 0; at < places() * modifiers_.columns; ++at) {
       store(terms[1][at], used_[0][at % places()] * static_cast<T>(x[at]));
     }
-    InteractionDesign<T> design(std::move(terms), workspace_);
+    InteractionDesign<T> design(with_null_basis(std::move(terms), modifiers_), workspace_);
     Panel<T> residuals = residuals_;
     orthonormalise(residuals[0], design.null_basis(), design.null_basis().columns(),
                    all_lanes<T>(kPivotTolerance<T>));
-    for (int term = 0; term < rows_.columns(); ++term) {
-      design.sum_by_individual(design.terms()[term], residuals[0], rows_[term]);
-    }
-    relabel_rows(rows_, labels_, labelled_rows_);
     design.relabel(labels_);
-    design.sum_over(segment);
-
-    const int contrasts = workspace_.model.contrasts;
-    const int size = sums_.columns();
-    for (int row = 0; row < size; ++row) {
-      SegmentSums<T>(segment, samples_.individuals)
-          .contrast(row % contrasts, labelled_rows_[row / contrasts], StoreIn<T>{sums_[row]});
-    }
-    Packs<T>& effects = workspace_.effects;
-    effects.resize(size);
-    for (int step = 0; step < segment.steps; ++step) {
-      const Ldl<T>& factors = design.factorise(step);
-      for (int row = 0; row < size; ++row) store(effects[row], sums_[row][step]);
-      factors.solve_lower(effects.data(), 0, size);
-      std::array<Pack<T>, 2> explained{};  // by g, and by g:x
-      for (int row = 0; row < size; ++row) {
-        explained[row < contrasts ? 0 : 1] += effects[row] * effects[row] * factors.weight(row);
-      }
-      consider(step, share_of(explained[1], 1 - explained[0]), k);
-    }
+    design.explain(segment, {0, segment.steps}, residuals[0],
+                   [this, k](int step, const Pack<T>& by_g, const Pack<T>& by_gx) {
+                     consider(step, share_of(by_gx, 1 - by_g), k);
+                   });
   }
 
   void build_shared() {
@@ -196,8 +185,8 @@ class InteractionStatistic {
           const double* x = candidate(restart, first + lane);
           for (int at = 0; at < places(); ++at) terms[1][at][lane] = static_cast<T>(x[at]);
         }
-        SharedDesign& shared =
-            shared_.emplace_back(SharedDesign{{std::move(terms), workspace_}, Packs<T>(count)});
+        SharedDesign& shared = shared_.emplace_back(SharedDesign{
+            {with_null_basis(std::move(terms), modifiers_), workspace_}, Packs<T>(count)});
         const Pack<T>* x = shared.design.null_basis()[modifiers_.covariates];
         for (int lane = 0; lane < count; ++lane) {
           for (int at = 0; at < places(); ++at)
@@ -211,14 +200,13 @@ class InteractionStatistic {
 
   void prepare_shared(const Segment& segment) {
     if (shared_.empty()) build_shared();
-    shared_.front().design.sum_by_individual(used_[0], residuals_[0], rows_[0]);
-    relabel_rows(rows_, labels_, labelled_rows_);
+    const Pack<T>* rows = shared_.front().design.by_individual(used_[0], residuals_[0]);
     SegmentSums<T>(segment, samples_.individuals)
-        .contrast(0, labelled_rows_[0], StoreIn<T>{sums_[0]});
+        .contrast(0, rows, StoreIn<T>{genotype_sums_.data()});
   }
 
   void factorise_shared(const Segment& segment, InteractionDesign<T>& design) {
-    design.sum_over(segment);
+    design.sum_over(segment, {0, segment.steps});
     for (int step = 0; step < segment.steps; ++step) {
       const Ldl<T>& factors = design.factorise(step);
       SharedStep& shared = shared_steps_[step];
@@ -237,7 +225,7 @@ class InteractionStatistic {
     if (lane == 0) factorise_shared(segment, shared.design);
 
     const double* x = candidate(restart, k);
-    Pack<T>* rows = labelled_rows_[1];
+    Pack<T>* rows = rows_.data();
     for (int i = 0; i < samples_.individuals; ++i) {
       const int first = labels_.permutations[i] * samples_.slots;
       Pack<T> sum = residuals_[0][first] * static_cast<T>(x[first]);
@@ -247,7 +235,7 @@ class InteractionStatistic {
     }
     const Pack<T> on_x = shared.on_x[lane];
     const Pack<T> after_x = 1 - on_x * on_x;
-    const Pack<T>* genotype_sums = sums_[0];
+    const Pack<T>* genotype_sums = genotype_sums_.data();
     const SharedStep* steps = shared_steps_.data();
     SegmentSums<T>(segment, samples_.individuals)
         .contrast(
@@ -272,9 +260,8 @@ class InteractionStatistic {
   bool shareable_;
   std::vector<int> order_;  // of the individuals as observed
   Relabelling labels_;
-  Panel<T> rows_;  // each individual's sums of residual times 1 and times x
-  Panel<T> labelled_rows_;
-  Panel<T> sums_;
+  Packs<T> rows_;           // each individual's sum of residual times x
+  Packs<T> genotype_sums_;  // of the residuals, by step
   Packs<T> best_;
   Packs<T> best_candidate_;
   std::vector<SharedDesign> shared_;

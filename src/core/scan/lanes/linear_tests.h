@@ -13,7 +13,9 @@ struct Summaries {
   Pack<double> observations;
   Pack<double> null_rank;
   Pack<double> dimension;
-  Pack<double> rho;
+  Pack<double> rho{};
+  Pack<double> null_mean{};
+  Pack<double> null_variance{};
 };
 
 // LOD = -(observations / 2) log10(1 - share), capped at a perfect fit.

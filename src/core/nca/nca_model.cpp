@@ -1,0 +1,164 @@
+// A step of alternating least squares is a gradient step on the activities, measured by
+// A'A + lambda. Here that measure starts a limited-memory BFGS, which needs far fewer steps.
+#include "core/nca/nca_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include <Eigen/Cholesky>
+
+#include "core/nca/profile.h"
+
+namespace qtlmech {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::MatrixXd;
+
+constexpr int kPlainSteps = 3;
+constexpr std::size_t kRememberedSteps = 8;
+// The measure is costly with many regulators, and changes slowly.
+constexpr int kStepsPerMeasure = 5;
+// One small step may be luck, so the change is taken over several.
+constexpr std::size_t kConvergenceSteps = 3;
+// From a random start, a weaker penalty than this often lets activities grow without end.
+constexpr double kLeastFirstLambda = 0.5;
+
+double inner(const MatrixXd& a, const MatrixXd& b) { return a.cwiseProduct(b).sum(); }
+
+class Descent {
+ public:
+  Descent(NcaProfile& profile, const Kernels& kernels, double lambda, const MatrixXd& start)
+      : profile_(profile), kernels_(kernels), lambda_(lambda), point_(profile.at(start, lambda)) {}
+
+  // Alternating least squares, then the scales of C and A that make the penalty least.
+  void plain_step() {
+    update_measure();
+    point_ = profile_.at(point_.activities - measured(point_.gradient), lambda_);
+    const ArrayXd ratios =
+        profile_.affinity_gram(point_.affinities).diagonal().array() / activity_squares();
+    const ArrayXd scales = (ratios > 0).select(ratios.sqrt().sqrt(), 1);
+    point_ = profile_.at(point_.activities * scales.matrix().asDiagonal(), lambda_);
+  }
+
+  // False if no step lowers the objective any more.
+  bool quasi_newton_step() {
+    if (steps_++ % kStepsPerMeasure == 0) update_measure();
+    std::optional<NcaPoint> next = search_along(direction());
+    if (!next && !history_.empty()) {
+      history_.clear();
+      update_measure();
+      next = search_along(direction());
+    }
+    if (!next) return false;
+    remember(*next);
+    point_ = std::move(*next);
+    return true;
+  }
+
+  [[nodiscard]] const NcaPoint& point() const { return point_; }
+
+ private:
+  struct Step {
+    MatrixXd move;
+    MatrixXd gradient_change;
+    double curvature;
+  };
+
+  [[nodiscard]] ArrayXd activity_squares() const {
+    return point_.activities.colwise().squaredNorm().array().transpose();
+  }
+
+  void update_measure() {
+    MatrixXd gram = profile_.affinity_gram(point_.affinities);
+    gram.diagonal().array() += (1e-12 * (gram.diagonal().array() + 1)).max(lambda_);
+    measure_.compute(gram);
+  }
+
+  [[nodiscard]] MatrixXd measured(const MatrixXd& gradient) const {
+    return measure_.solve(gradient.transpose()).transpose();
+  }
+
+  // Only the penalty resists the rescaling of an activity, with a curvature of about 4 lambda.
+  [[nodiscard]] MatrixXd rescaling(const MatrixXd& gradient) const {
+    const ArrayXd slopes = point_.activities.cwiseProduct(gradient).colwise().sum().transpose();
+    const ArrayXd curvatures = 4 * lambda_ * activity_squares();
+    const ArrayXd shares = (curvatures > 0).select(slopes / curvatures, 0);
+    return point_.activities * shares.matrix().asDiagonal();
+  }
+
+  [[nodiscard]] MatrixXd direction() const {
+    MatrixXd move = -point_.gradient;
+    std::vector<double> shares;
+    for (const Step& step : history_) {
+      shares.push_back(inner(step.move, move) / step.curvature);
+      move -= shares.back() * step.gradient_change;
+    }
+    move = (measured(move) + rescaling(move)).eval();
+    for (auto step = history_.rbegin(); step != history_.rend(); ++step, shares.pop_back()) {
+      move += (shares.back() - inner(step->gradient_change, move) / step->curvature) * step->move;
+    }
+    return move;
+  }
+
+  std::optional<NcaPoint> search_along(const MatrixXd& move) {
+    const double slope = 2 * inner(point_.gradient, move);
+    for (int halvings = 0; halvings < 20 && slope < 0; ++halvings) {
+      const double length = std::ldexp(1.0, -halvings);
+      NcaPoint next = profile_.at(point_.activities + length * move, lambda_);
+      if (next.objective < point_.objective + 1e-4 * length * slope) return next;
+    }
+    return std::nullopt;
+  }
+
+  void remember(const NcaPoint& next) {
+    Step step{next.activities - point_.activities, next.gradient - point_.gradient, 0};
+    step.curvature = inner(step.move, step.gradient_change);
+    if (step.curvature <= 0) return history_.clear();
+    history_.push_front(std::move(step));
+    if (history_.size() > kRememberedSteps) history_.pop_back();
+  }
+
+  NcaProfile& profile_;
+  const Kernels& kernels_;
+  double lambda_;
+  NcaPoint point_;
+  Eigen::LLT<MatrixXd> measure_;
+  std::deque<Step> history_;  // newest first
+  int steps_ = 0;
+};
+
+NcaFit minimise(const NcaProblem& problem, NcaProfile& profile, const Kernels& kernels,
+                double lambda, const MatrixXd& start) {
+  Descent descent(profile, kernels, lambda, start);
+  for (int step = 0; step < kPlainSteps; ++step) descent.plain_step();
+  std::vector<double> objectives;
+  bool converged = false;
+  while (!converged && static_cast<int>(objectives.size()) < problem.max_iterations) {
+    converged = !descent.quasi_newton_step();
+    objectives.push_back(descent.point().objective);
+    if (objectives.size() > kConvergenceSteps) {
+      const double fall = objectives[objectives.size() - 1 - kConvergenceSteps] - objectives.back();
+      converged = converged || fall <= problem.tolerance * objectives.back();
+    }
+  }
+  const NcaPoint& end = descent.point();
+  return {end.activities, end.affinities, end.objective, static_cast<int>(objectives.size()),
+          converged};
+}
+
+}  // namespace
+
+NcaFit fit_nca_model(const NcaProblem& problem, const MatrixXd& start, const Kernels& kernels,
+                     const Worker& worker) {
+  NcaProfile profile(problem, kernels, worker);
+  const double first_lambda = std::max(problem.lambda, kLeastFirstLambda);
+  NcaFit first = minimise(problem, profile, kernels, first_lambda, start);
+  if (first_lambda == problem.lambda) return first;
+  return minimise(problem, profile, kernels, problem.lambda, first.activities);
+}
+
+}  // namespace qtlmech
