@@ -8,7 +8,8 @@
 #' activities and affinities. For this, expression is centred by gene and scaled by one overall
 #' standard deviation, so units do not matter. Genotypes play no part in the fit.
 #'
-#' The best of the random starts is kept. An activity's `stability` is its median absolute
+#' The best of the random starts is kept. The first lowers the penalty by stages, which often ends
+#' lowest. An activity's `stability` is its median absolute
 #' correlation between all of them. An activity that the penalty shrinks to nothing is `NA`.
 #'
 #' @inheritParams fit_factors
@@ -64,6 +65,7 @@ fit_nca <- function(study, network, lambda = 2, restarts = 5, trim = TRUE, itera
 }
 
 check_untrimmed <- function(dropped) {
+  dropped <- keep_rows(dropped, dropped$reason != unmeasured_reason)
   if (nrow(dropped) > 0) {
     abort_input(
       "{.arg network} is not identifiable, so its activities would be arbitrary.",
@@ -92,10 +94,11 @@ run_nca_restarts <- function(study, links, restarts, settings, threads) {
   problem <- c(settings, list(
     expression = expression / spread, links = link_pattern(links, regulators, genes)
   ))
-  runs <- unlist(recursive = FALSE, map_chunks(
-    restarts, function(chunk) c(problem, list(starts = starts[chunk])), cpp_fit_nca, threads,
-    "Fitting activities"
-  ))
+  # Annealing every restart would hide the local minima that stability is meant to show.
+  inputs <- function(chunk) c(problem, list(starts = starts[chunk], annealed = chunk == 1))
+  runs <- unlist(
+    recursive = FALSE, map_chunks(restarts, inputs, cpp_fit_nca, threads, "Fitting activities")
+  )
   convergence <- data.frame(
     restart = seq_len(restarts), iterations = vapply(runs, `[[`, 0L, "iterations"),
     objective = vapply(runs, `[[`, 0, "objective"), converged = vapply(runs, `[[`, NA, "converged")

@@ -46,7 +46,7 @@ trim_network <- function(network, genes = NULL, n_samples = Inf) {
 # `n_samples` is one number, or one for each gene, by name.
 identifiable_links <- function(links, regulators, n_samples) {
   check_size(length(unique(links$regulator)), "regulators", "The regulators", "Use fewer.")
-  dropped <- dropped_names(setdiff(regulators, links$regulator), "regulator", "no measured target")
+  dropped <- dropped_names(setdiff(regulators, links$regulator), "regulator", unmeasured_reason)
   repeat {
     hidden <- unidentifiable_regulators(links)
     links <- keep_rows(links, !links$regulator %in% hidden$name)
@@ -72,6 +72,7 @@ dropped_names <- function(names, type, reason) {
   )
 }
 
+unmeasured_reason <- "no measured target"
 twin_reason <- "the same targets as "
 
 unidentifiable_regulators <- function(links) {

@@ -52,7 +52,8 @@ It minimises the squared error over the observed values, plus \code{lambda} time
 activities and affinities. For this, expression is centred by gene and scaled by one overall
 standard deviation, so units do not matter. Genotypes play no part in the fit.
 
-The best of the random starts is kept. An activity's \code{stability} is its median absolute
+The best of the random starts is kept. The first lowers the penalty by stages, which often ends
+lowest. An activity's \code{stability} is its median absolute
 correlation between all of them. An activity that the penalty shrinks to nothing is \code{NA}.
 }
 \examples{

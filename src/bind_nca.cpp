@@ -40,12 +40,13 @@ Rcpp::List cpp_fit_nca(const Rcpp::List& inputs, const Rcpp::List& execution) {
       field<double>(inputs, "lambda"), field<double>(inputs, "tolerance"),
       field<int>(inputs, "iterations")};
   const auto starts = field<std::vector<Eigen::MatrixXd>>(inputs, "starts");
+  const auto annealed = field<std::vector<bool>>(inputs, "annealed");
   const qtlmech::Kernels kernels = bindings::as_kernels(execution);
   std::vector<qtlmech::NcaFit> fits(starts.size());
   qtlmech::for_each_task(static_cast<int>(fits.size()), bindings::as_execution(execution),
                          [&](int restart, const qtlmech::Worker& worker) {
-                           fits[restart] =
-                               qtlmech::fit_nca_model(problem, starts[restart], kernels, worker);
+                           fits[restart] = qtlmech::fit_nca_model(
+                               problem, starts[restart], annealed[restart], kernels, worker);
                          });
   Rcpp::List results;
   for (const qtlmech::NcaFit& fit : fits) {

@@ -71,6 +71,12 @@ real_study <- function(name) {
   suppressMessages(do.call(read_study, as.list(file.path(Sys.getenv("QTLMECH_DATA"), name, files))))
 }
 
+yeast_binding <- function(source) {
+  folder <- file.path(Sys.getenv("QTLMECH_DATA"), "yeast-annotation")
+  binding <- utils::read.csv(file.path(folder, "tf_binding.csv.gz"))
+  binding[binding$source == source, c("tf", "target")]
+}
+
 # Gives each strain's traits to another, so that no eQTL is real.
 shuffle_strains <- function(study) {
   study$samples$id <- sample(study$ids)[match(study$samples$id, study$ids)]

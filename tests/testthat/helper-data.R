@@ -73,9 +73,18 @@ expect_refusal <- function(code, pattern) {
   testthat::expect_match(gsub("\\s+", " ", conditionMessage(error)), pattern)
 }
 
-real_study <- function(name, traits = "expression", genes = NULL, clinical = NULL) {
+real_folder <- function(name) {
   folder <- file.path(Sys.getenv("QTLMECH_DATA"), name)
   testthat::skip_if_not(dir.exists(folder), paste("QTLMECH_DATA has no", name))
+  folder
+}
+
+real_table <- function(name, file) {
+  utils::read.csv(file.path(real_folder(name), paste0(file, ".csv.gz")))
+}
+
+real_study <- function(name, traits = "expression", genes = NULL, clinical = NULL) {
+  folder <- real_folder(name)
   path <- function(file) if (!is.null(file)) file.path(folder, paste0(file, ".csv.gz"))
   suppressMessages(read_study(
     path("genotypes"), path(traits), path("markers"), path(genes), clinical = path(clinical)

@@ -64,9 +64,7 @@ test_that("the yeast cross has its known hotspots, large and small", {
 
 test_that("in two carbon sources, Pho4 and Hap1 link to their loci, and IRA2 interacts most", {
   study <- real_study("yeast-smith2008", genes = "genes")
-  network <- read.csv(
-    file.path(Sys.getenv("QTLMECH_DATA"), "yeast-smith2008", "yeastract_links.csv.gz")
-  )
+  network <- real_table("yeast-smith2008", "yeastract_links")
   withr::local_seed(1)
   fit <- suppressMessages(fit_factors(study, network, restarts = 4))
   expect_gt(median(fit$stability, na.rm = TRUE), 0.8)
@@ -77,4 +75,29 @@ test_that("in two carbon sources, Pho4 and Hap1 link to their loci, and IRA2 int
   hotspots <- find_hotspots(scan, method = "binomial", lod = 6)
   largest <- head(hotspots[order(-hotspots$n_traits), ], 3)
   expect_true(any(largest$chr == "15" & largest$start <= 175000 & largest$end >= 175000))
+})
+
+test_that("NCA links Ye et al.'s regulators to their hotspots", {
+  study <- real_study("yeast-brem2005", genes = "genes")
+  binding <- real_table("yeast-annotation", "tf_binding")
+  fit <- quiet_nca(study, binding[binding$source == "harbison2004_p001", 1:2])
+  expect_equal(dim(fit$weights), c(3753, 168))
+  withr::local_seed(1)
+  scan <- scan_activities(fit, traits = c("HAP1", "LEU3", "ACE2", "BAS1", "HAP4", "YAP5"))
+  hotspots <- data.frame(
+    hotspot = scan$traits, chr = c(12, 3, 2, 13, 15, 12),
+    start = 1000 * c(600, 60, 480, 40, 560, 1040), end = 1000 * c(680, 100, 580, 60, 580, 1060)
+  )
+  links <- find_eqtls(scan, hotspots = hotspots)
+  expect_setequal(links$trait[which(links$trait == links$hotspot)], scan$traits)
+})
+
+test_that("NCA runs on the E. coli files as they are", {
+  files <- file.path(real_folder("ecoli-nca"), c("expression.csv", "connectivity.csv"))
+  fit <- quiet_nca(files[1], files[2], lambda = 0, trim = FALSE)
+  expect_equal(dim(activities(fit)), c(23, 16))
+  expression <- t(utils::read.csv(files[1], row.names = 1))
+  pattern <- as.matrix(utils::read.csv(files[2], row.names = 1))
+  oracle <- withr::with_seed(1, oracle_nca(expression, pattern, 0, 100))
+  expect_lte(min(fit$convergence$objective), oracle$objective)
 })

@@ -27,12 +27,15 @@ constexpr std::size_t kConvergenceSteps = 3;
 // From a random start, a weaker penalty than this often lets activities grow without end.
 constexpr double kLeastFirstLambda = 0.5;
 
+// The stages before the last need only come near their minimum.
+constexpr double kStageTolerance = 1e-4;
+
 double inner(const MatrixXd& a, const MatrixXd& b) { return a.cwiseProduct(b).sum(); }
 
 class Descent {
  public:
-  Descent(NcaProfile& profile, const Kernels& kernels, double lambda, const MatrixXd& start)
-      : profile_(profile), kernels_(kernels), lambda_(lambda), point_(profile.at(start, lambda)) {}
+  Descent(NcaProfile& profile, double lambda, const MatrixXd& start)
+      : profile_(profile), lambda_(lambda), point_(profile.at(start, lambda)) {}
 
   // Alternating least squares, then the scales of C and A that make the penalty least.
   void plain_step() {
@@ -123,7 +126,6 @@ class Descent {
   }
 
   NcaProfile& profile_;
-  const Kernels& kernels_;
   double lambda_;
   NcaPoint point_;
   Eigen::LLT<MatrixXd> measure_;
@@ -131,18 +133,18 @@ class Descent {
   int steps_ = 0;
 };
 
-NcaFit minimise(const NcaProblem& problem, NcaProfile& profile, const Kernels& kernels,
-                double lambda, const MatrixXd& start) {
-  Descent descent(profile, kernels, lambda, start);
+NcaFit minimise(NcaProfile& profile, double lambda, double tolerance, int max_iterations,
+                const MatrixXd& start) {
+  Descent descent(profile, lambda, start);
   for (int step = 0; step < kPlainSteps; ++step) descent.plain_step();
   std::vector<double> objectives;
   bool converged = false;
-  while (!converged && static_cast<int>(objectives.size()) < problem.max_iterations) {
+  while (!converged && static_cast<int>(objectives.size()) < max_iterations) {
     converged = !descent.quasi_newton_step();
     objectives.push_back(descent.point().objective);
     if (objectives.size() > kConvergenceSteps) {
       const double fall = objectives[objectives.size() - 1 - kConvergenceSteps] - objectives.back();
-      converged = converged || fall <= problem.tolerance * objectives.back();
+      converged = converged || fall <= tolerance * objectives.back();
     }
   }
   const NcaPoint& end = descent.point();
@@ -152,13 +154,21 @@ NcaFit minimise(const NcaProblem& problem, NcaProfile& profile, const Kernels& k
 
 }  // namespace
 
-NcaFit fit_nca_model(const NcaProblem& problem, const MatrixXd& start, const Kernels& kernels,
-                     const Worker& worker) {
+NcaFit fit_nca_model(const NcaProblem& problem, const MatrixXd& start, bool annealed,
+                     const Kernels& kernels, const Worker& worker) {
   NcaProfile profile(problem, kernels, worker);
-  const double first_lambda = std::max(problem.lambda, kLeastFirstLambda);
-  NcaFit first = minimise(problem, profile, kernels, first_lambda, start);
-  if (first_lambda == problem.lambda) return first;
-  return minimise(problem, profile, kernels, problem.lambda, first.activities);
+  MatrixXd activities = start;
+  // Under this penalty, an activity needs more than a few genes' worth of signal to appear.
+  const double strong = 1.5 * std::sqrt(static_cast<double>(start.rows()));
+  double lambda = annealed ? strong : kLeastFirstLambda;
+  while (lambda >= kLeastFirstLambda && lambda > 1.5 * problem.lambda) {
+    activities =
+        minimise(profile, lambda, kStageTolerance, problem.max_iterations, activities).activities;
+    // An activity that has vanished needs a seed to grow from.
+    activities += 0.02 * start;
+    lambda /= 2;
+  }
+  return minimise(profile, problem.lambda, problem.tolerance, problem.max_iterations, activities);
 }
 
 }  // namespace qtlmech

@@ -28,7 +28,9 @@ struct NcaFit {
   bool converged = false;
 };
 
-NcaFit fit_nca_model(const NcaProblem& problem, const Eigen::MatrixXd& start,
+// An annealed fit lowers the penalty by stages. Strong activities then settle first, which tends to
+// end in a lower minimum.
+NcaFit fit_nca_model(const NcaProblem& problem, const Eigen::MatrixXd& start, bool annealed,
                      const Kernels& kernels, const Worker& worker);
 
 }  // namespace qtlmech
