@@ -29,8 +29,12 @@ cpp_class_affinities <- function(inputs, classes, genes, execution) {
     .Call(`_qtlmech_cpp_class_affinities`, inputs, classes, genes, execution)
 }
 
-cpp_scan <- function(method, traits, regions, lod_dimnames, execution) {
-    .Call(`_qtlmech_cpp_scan`, method, traits, regions, lod_dimnames, execution)
+cpp_scan <- function(job, execution) {
+    .Call(`_qtlmech_cpp_scan`, job, execution)
+}
+
+cpp_plan_scan <- function(job, execution) {
+    .Call(`_qtlmech_cpp_plan_scan`, job, execution)
 }
 
 cpp_count_instruction_sets <- function() {

@@ -22,7 +22,7 @@ new_activities <- function(method, study, links, names, versions, convergence, b
   signs <- do.call(rbind, lapply(correlations, function(correlation) {
     ifelse(eigen(correlation, symmetric = TRUE)$vectors[, 1] < 0, -1, 1)
   }))
-  mean_of <- function(values) `dimnames<-`(rowMeans(values, dims = 2), rev(names))
+  mean_of <- function(values) `dimnames<-`(mean_of_slices(values), rev(names))
   weights <- mean_of(stacked("weights") * rep(signs[, pooled], each = length(names[[2]])))
   direction <- factor_directions(weights, links)
   activities <- activities * rep(signs * direction, each = nrow(activities))
@@ -41,6 +41,12 @@ new_activities <- function(method, study, links, names, versions, convergence, b
     ),
     class = "qtlmech_activities"
   )
+}
+
+mean_of_slices <- function(values) {
+  size <- dim(values)
+  dim(values) <- c(size[1] * size[2], size[3])
+  matrix(if (size[3] == 1) values else rowMeans(values), size[1])
 }
 
 centred <- function(values) {

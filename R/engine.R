@@ -23,7 +23,8 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
       note("The LOD matrix would exceed 1 GB and is not kept; peaks and intervals are.")
     }
     scan <- run_engine(
-      study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm
+      study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm,
+      spread = TRUE
     )
     scan$peaks$q <- if (n_perm > 0) peak_q_values(scan) else rep(NA_real_, nrow(scan$peaks))
     warn_about_traits(scan)
@@ -71,10 +72,10 @@ trait_data <- function(study, settings, traits, lagged = FALSE) {
 }
 
 # `shuffles` repeats earlier permutations, and `listed_from` gives each region the LOD from which
-# to list their peaks.
+# to list their peaks. Only with `spread` is the work worth sending to the workers of a plan.
 run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, shuffles = NULL,
-                       drop = NULL, listed_from = NULL) {
-  execution <- new_execution(threads, "Scanning")
+                       drop = NULL, listed_from = NULL, spread = !is.null(shuffles)) {
+  force(spread)
   if (keep_lod) {
     check_size(
       as.double(nrow(study$markers)) * length(traits), "lod_values", "The LOD scores",
@@ -95,8 +96,15 @@ run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, s
       regions[[name]], spectra_of(spectra, names(regions[[name]]$chromosome_sizes))
     )
   }
-  dimnames <- if (keep_lod) list(study$markers$marker, traits) else list()
-  result <- cpp_scan(settings$method, data, regions, dimnames, execution)
+  job <- list(
+    method = settings$method, data = data, regions = regions,
+    dimnames = if (keep_lod) list(study$markers$marker, traits) else list()
+  )
+  result <- if (spread && count_workers() > 1) {
+    scan_in_chunks(job, threads)
+  } else {
+    cpp_scan(job, new_execution(threads, "Scanning"))
+  }
   results <- stats::setNames(result$regions, names(regions))
   structure(
     list(
@@ -110,107 +118,15 @@ run_engine <- function(study, settings, traits, keep_lod, threads, n_perm = 0, s
   )
 }
 
-engine_region <- function(region, rows, markers, data, settings, drop) {
-  coding <- coding_matrix(region, settings$coding, data$individuals)
-  strata <- permutation_strata(region, markers$is_x[rows[1]], data)
-  covariates <- null_covariates(region, markers$is_x[rows[1]], data)
-  check_testable(settings$method, data, length(strata) - ncol(covariates) - ncol(coding))
-  # Interactions adjust for their covariates sample by sample, so genotypes are only centred.
-  by_sample <- if (!is.null(data$modifiers)) interaction_null(data, strata)
-  if (!is.null(by_sample)) {
-    covariates <- covariates[, 1, drop = FALSE]
-  }
-  chromosomes <- chromosome_rows(markers[rows, "chr", drop = FALSE])
-  c(by_sample, list(
-    probabilities = region$probabilities, individuals = data$individuals - 1L, coding = coding,
-    covariates = covariates, strata = strata, chromosome_sizes = lengths(chromosomes),
-    chromosome_starts = rows[vapply(chromosomes, `[`, 0L, 1)] - 1L,
-    drops = interval_drops(settings$method, data, ncol(coding), drop),
-    tested_markers = if (tests_affinities(settings)) tested_markers(settings$affinities, rows)
-  ))
-}
-
-# For all traits or for each, the fall in LOD that bounds an interval, by the rank of the marker.
-interval_drops <- function(method, data, contrasts, drop) {
-  lapply(effect_terms(method, data), function(terms) {
-    df <- 0:contrasts * terms
-    # A sum over many targets never falls below its mean, of which one degree of freedom is usual.
-    floor <- if (method == "global_affinity") df - 1 else 0
-    (drop %||% pmax(1.5, (stats::qchisq(0.95, df) - floor) / (2 * log(10)))) + 0 * df
-  })
-}
-
-# The parameters of an effect, for each genotype contrast.
-effect_terms <- function(method, data) {
-  switch(method,
-    mptga_robust = , mptga = , regression = nrow(data$basis),
-    manova = , fisher = length(data$times),
-    ar = 2,
-    interaction = ncol(data$modifiers),
-    local_affinity = , global_affinity = data$affinities_tested + data$joint,
-    1
-  )
-}
-
-check_testable <- function(method, data, residual_df) {
-  needed <- if (method == "mptga_robust") nrow(data$basis) else 1
-  if (residual_df < needed) {
-    abort_input(
-      "{length(data$individuals)} individuals are too few for this model.",
-      i = "Use fewer covariates, {.code coding = \"additive\"}, or curves of a lower degree."
-    )
-  }
-  if (method %in% c("manova", "union", "fisher") && !data$on_grid) {
-    abort_input(
-      "{.val {method}} needs time points that the individuals share.",
-      i = "Use {.val mptga_robust}, which takes any times, or round the times."
-    )
-  }
-  if (method == "manova") {
-    check_manova(data, residual_df)
-  }
-}
-
-check_manova <- function(data, residual_df) {
-  absent <- data$rows < 0
-  if (mean(colSums(absent) > 0) > 0.5) {
-    abort_input(
-      "{.val manova} needs every time point, and most individuals lack one.",
-      i = "The rarest is {data$times[which.max(rowSums(absent))]}; leave it out with {.fn subset}."
-    )
-  }
-  if (length(data$times) > 0.75 * residual_df) {
-    abort_input(
-      "{length(data$times)} time points are too many for {.val manova} on so few individuals.",
-      i = "Use {.val mptga_robust}, or choose fewer times with {.fn subset}."
-    )
-  }
-}
-
-draw_permutations <- function(individuals, n_perm) {
-  vapply(seq_len(n_perm), function(i) sample.int(individuals), integer(individuals))
-}
-
-# The same shuffles, but each individual takes the place of one in its own stratum.
-within_strata <- function(shuffles, strata) {
-  drawn <- shuffles
-  if (any(strata != strata[1])) {
-    for (stratum in unique(strata)) {
-      shuffles[strata == stratum, ] <- drawn[strata[drawn] == stratum]
-    }
-  }
-  shuffles
-}
-
 describe_region <- function(result, region, rows, traits) {
   colnames(result$maxima) <- traits
+  null <- result$null_peaks
+  null <- list(permutation = null$permutation + 1L, row = rows[null$marker + 1L], lod = null$lod)
   list(
     contrasts = ncol(region$coding), traits = list2DF(result$traits), maxima = result$maxima,
     null_counts = list2DF(result$null_counts), listed_from = result$listed_from,
-    null_peaks = list2DF(list(
-      permutation = result$null_peaks$permutation + 1L, row = rows[result$null_peaks$marker + 1L],
-      lod = result$null_peaks$lod
-    ))
+    # Sorted, because they arrive in the order of the tasks.
+    null_peaks = list2DF(lapply(null, `[`, do.call(order, c(unname(null), method = "radix"))))
   )
 }
 
@@ -222,7 +138,7 @@ collect_peaks <- function(results, rows, traits, modifiers) {
       trait = rep(seq_along(traits), each = length(peaks$lod) / length(traits)),
       row = rows[peaks$marker + 1L], lod = peaks$lod, first_row = rows[peaks$start + 1L],
       last_row = rows[peaks$end + 1L], df = result$ranks[peaks$marker + 1L],
-      neighbour_lod = peaks$neighbour_lod, candidate = result$candidates + 1L, votes = result$votes
+      neighbour_lod = peaks$neighbour_lod, candidate = peaks$candidate + 1L, votes = peaks$votes
     )
   }, results, rows)
   peaks <- Reduce(function(a, b) Map(c, a, b), by_region)

@@ -37,9 +37,12 @@ genes_in_columns <- function(table, genes) {
 }
 
 varying_genes <- function(study) {
-  varies <- apply(
-    study$traits, 2, function(values) any(values != values[!is.na(values)][1], na.rm = TRUE)
-  )
+  values <- study$traits
+  # The first two samples settle it for nearly every gene.
+  varies <- (values[1, ] != values[min(2, nrow(values)), ]) %in% TRUE
+  varies[!varies] <- apply(values[, !varies, drop = FALSE], 2, function(own) {
+    length(unique(own[!is.na(own)])) > 1
+  })
   if (!any(varies)) {
     abort_input("No gene of {.arg study} varies between samples.")
   }

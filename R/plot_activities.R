@@ -27,14 +27,14 @@ plot.qtlmech_activities <- function(x, type = NULL, regulator = NULL, marker = N
     type %||% types[!is.null(marker) | c(FALSE, !is.null(regulator), TRUE)][1], types, "type"
   )
   switch(type,
-    stability = plot_stability(summary(x), list(...)),
+    stability = plot_stability(summary(x), x$study, list(...)),
     targets = plot_targets(x, regulator, list(...)),
     network = plot_perturbed_network(x, marker, regulator, list(...))
   )
   invisible(x)
 }
 
-plot_stability <- function(factors, given) {
+plot_stability <- function(factors, study, given) {
   factors <- factors[!is.na(factors$stability), ]
   if (nrow(factors) == 0) {
     abort_input("Stability needs at least two restarts.")
@@ -52,8 +52,10 @@ plot_stability <- function(factors, given) {
     col = plot_colours[1 + (factors$stability < least_stability)]
   )
   largest <- utils::head(order(-percent), 3)
+  largest <- largest[c(TRUE, -diff(log(percent[largest])) > diff(range(log(percent))) / 40)]
   graphics::text(
-    percent[largest], factors$stability[largest], factors$regulator[largest], srt = 90, adj = 1.3,
+    percent[largest], factors$stability[largest], gene_labels(study, factors$regulator[largest]),
+    srt = 90, adj = 1.3,
     cex = 0.7
   )
 }

@@ -103,16 +103,24 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan
-Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const Rcpp::List& regions, const Rcpp::List& lod_dimnames, const Rcpp::List& execution);
-RcppExport SEXP _qtlmech_cpp_scan(SEXP methodSEXP, SEXP traitsSEXP, SEXP regionsSEXP, SEXP lod_dimnamesSEXP, SEXP executionSEXP) {
+Rcpp::List cpp_scan(const Rcpp::List& job, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_scan(SEXP jobSEXP, SEXP executionSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::string& >::type method(methodSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type traits(traitsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type regions(regionsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type lod_dimnames(lod_dimnamesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan(method, traits, regions, lod_dimnames, execution));
+    rcpp_result_gen = Rcpp::wrap(cpp_scan(job, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_plan_scan
+Rcpp::List cpp_plan_scan(const Rcpp::List& job, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_plan_scan(SEXP jobSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_plan_scan(job, execution));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -134,7 +142,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_find_unidentifiable", (DL_FUNC) &_qtlmech_cpp_find_unidentifiable, 2},
     {"_qtlmech_cpp_fit_nca", (DL_FUNC) &_qtlmech_cpp_fit_nca, 2},
     {"_qtlmech_cpp_class_affinities", (DL_FUNC) &_qtlmech_cpp_class_affinities, 4},
-    {"_qtlmech_cpp_scan", (DL_FUNC) &_qtlmech_cpp_scan, 5},
+    {"_qtlmech_cpp_scan", (DL_FUNC) &_qtlmech_cpp_scan, 2},
+    {"_qtlmech_cpp_plan_scan", (DL_FUNC) &_qtlmech_cpp_plan_scan, 2},
     {"_qtlmech_cpp_count_instruction_sets", (DL_FUNC) &_qtlmech_cpp_count_instruction_sets, 0},
     {NULL, NULL, 0}
 };

@@ -91,13 +91,17 @@ qtlmech::Model as_model(const std::string& method, const Rcpp::List& traits,
   return model;
 }
 
-Rcpp::List wrap_peaks(const std::vector<qtlmech::Peak>& peaks) {
+Rcpp::List wrap_peaks(const qtlmech::ScanResult& result) {
   using qtlmech::Peak;
+  using qtlmech::Vote;
+  const std::vector<Peak>& peaks = result.peaks;
   return Rcpp::List::create(Rcpp::Named("lod") = members(peaks, &Peak::lod),
                             Rcpp::Named("neighbour_lod") = members(peaks, &Peak::neighbour_lod),
                             Rcpp::Named("marker") = members(peaks, &Peak::marker),
                             Rcpp::Named("start") = members(peaks, &Peak::interval_start),
-                            Rcpp::Named("end") = members(peaks, &Peak::interval_end));
+                            Rcpp::Named("end") = members(peaks, &Peak::interval_end),
+                            Rcpp::Named("candidate") = members(result.votes, &Vote::candidate),
+                            Rcpp::Named("votes") = members(result.votes, &Vote::votes));
 }
 
 Rcpp::List wrap_summaries(const std::vector<qtlmech::TraitSummary>& summaries) {
@@ -130,17 +134,23 @@ Rcpp::List wrap_null_peaks(const std::vector<qtlmech::NullPeak>& peaks) {
                             Rcpp::Named("lod") = members(peaks, &NullPeak::lod));
 }
 
-Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
-                       const Rcpp::List& region, const Rcpp::List& execution,
-                       Rcpp::NumericMatrix& lods) {
+qtlmech::ScanRequest as_request(const Rcpp::List& job, const Rcpp::List& region) {
+  const auto traits = field<Rcpp::List>(job, "data");
   qtlmech::ScanRequest request;
   request.genotypes = as_genotypes(region);
-  request.model = as_model(method, traits, region, request.genotypes.contrasts);
+  request.model =
+      as_model(field<std::string>(job, "method"), traits, region, request.genotypes.contrasts);
   request.traits = field<std::vector<int>>(traits, "columns");
   request.permutations = field<std::vector<int>>(region, "permutations");
   request.drops = field<std::vector<std::vector<double>>>(region, "drops");
   if (region.containsElementNamed("listed_from"))
     request.listed_from = field<float>(region, "listed_from");
+  return request;
+}
+
+Rcpp::List scan_region(const Rcpp::List& job, const Rcpp::List& region, const Rcpp::List& execution,
+                       Rcpp::NumericMatrix& lods) {
+  qtlmech::ScanRequest request = as_request(job, region);
   request.lods = lods.size() > 0 ? lods.begin() : nullptr;
   request.lod_starts = field<std::vector<int>>(region, "chromosome_starts");
   request.lod_rows = lods.nrow();
@@ -150,23 +160,22 @@ Rcpp::List scan_region(const std::string& method, const Rcpp::List& traits,
 
   const qtlmech::ScanResult result = qtlmech::run_scan(request, bindings::as_kernels(execution),
                                                        bindings::as_execution(execution));
-  return Rcpp::List::create(
-      Rcpp::Named("peaks") = wrap_peaks(result.peaks),
-      Rcpp::Named("candidates") = members(result.votes, &qtlmech::Vote::candidate),
-      Rcpp::Named("votes") = members(result.votes, &qtlmech::Vote::votes),
-      Rcpp::Named("traits") = wrap_summaries(result.summaries),
-      Rcpp::Named("ranks") = result.marker_ranks, Rcpp::Named("maxima") = maxima,
-      Rcpp::Named("null_counts") = wrap_null_counts(result.null_counts),
-      Rcpp::Named("null_peaks") = wrap_null_peaks(result.null_peaks),
-      Rcpp::Named("listed_from") = result.listed_from);
+  return Rcpp::List::create(Rcpp::Named("peaks") = wrap_peaks(result),
+                            Rcpp::Named("traits") = wrap_summaries(result.summaries),
+                            Rcpp::Named("ranks") = result.marker_ranks,
+                            Rcpp::Named("maxima") = maxima,
+                            Rcpp::Named("null_counts") = wrap_null_counts(result.null_counts),
+                            Rcpp::Named("null_peaks") = wrap_null_peaks(result.null_peaks),
+                            Rcpp::Named("listed_from") = result.listed_from);
 }
 
 }  // namespace
 
 // The regions fill their own rows of one LOD matrix, which is kept if it has dimnames.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const Rcpp::List& regions,
-                    const Rcpp::List& lod_dimnames, const Rcpp::List& execution) {
+Rcpp::List cpp_scan(const Rcpp::List& job, const Rcpp::List& execution) {
+  const auto regions = field<Rcpp::List>(job, "regions");
+  const auto lod_dimnames = field<Rcpp::List>(job, "dimnames");
   Rcpp::NumericMatrix lods(0, 0);
   if (lod_dimnames.size() > 0) {
     lods = large_matrix(Rf_length(lod_dimnames[0]), Rf_length(lod_dimnames[1]));
@@ -174,10 +183,23 @@ Rcpp::List cpp_scan(const std::string& method, const Rcpp::List& traits, const R
   }
   Rcpp::List results(regions.size());
   for (R_xlen_t index = 0; index < regions.size(); ++index) {
-    results[index] = scan_region(method, traits, regions[index], execution, lods);
+    results[index] = scan_region(job, regions[index], execution, lods);
   }
   return Rcpp::List::create(Rcpp::Named("lod") = lods.size() > 0 ? SEXP{lods} : R_NilValue,
                             Rcpp::Named("regions") = results);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_plan_scan(const Rcpp::List& job, const Rcpp::List& execution) {
+  std::vector<qtlmech::ScanPlan> plans;
+  for (const Rcpp::List region : field<Rcpp::List>(job, "regions")) {
+    plans.push_back(qtlmech::plan_scan(as_request(job, region), bindings::as_kernels(execution),
+                                       bindings::as_execution(execution)));
+  }
+  return Rcpp::List::create(
+      Rcpp::Named("order") = plans.front().order,
+      Rcpp::Named("block_size") = plans.front().block_size,
+      Rcpp::Named("listed_from") = members(plans, &qtlmech::ScanPlan::listed_from));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,5 +1,6 @@
 # Network component analysis on the yeast data: speed against the same loop in plain R.
-source(system.file("bench", "helpers.R", package = "qtlmech"))
+# Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/nca.R
+source("inst/bench/helpers.R")
 study <- real_study("yeast-brem2005")
 network <- suppressMessages(trim_network(yeast_binding("harbison2004_p001"), study))
 

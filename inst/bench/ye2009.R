@@ -1,5 +1,6 @@
 # Our results beside those of Ye et al. (2009) with Harbison's network, and their three mechanisms.
-source(system.file("bench", "helpers.R", package = "qtlmech"))
+# Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/ye2009.R
+source("inst/bench/helpers.R")
 study <- real_study("yeast-brem2005")
 set.seed(1)
 fit <- suppressMessages(fit_nca(study, yeast_binding("harbison2004_p001")))

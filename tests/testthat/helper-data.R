@@ -52,6 +52,7 @@ temporal_methods <- c("mptga_robust", "mptga", "regression", "manova", "ar", "un
 all_methods <- c("lm", "wilcoxon", temporal_methods)
 
 qtl_cross <- function(name) {
+  loadNamespace("qtl")
   found <- new.env()
   utils::data(list = name, package = "qtl", envir = found)
   found[[name]]

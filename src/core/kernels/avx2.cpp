@@ -24,10 +24,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 
 }  // namespace qtlmech::avx2
 
-#include "core/causality/pair_fits.h"
-#include "core/kernels/matrix_product.h"
-#include "core/scan/lanes/block.h"
-#include "core/scan/lanes/curve_fits.h"
+#include "core/kernels/vector_code.h"
 
 #ifdef __clang__
 #pragma clang attribute pop
@@ -35,7 +32,5 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 #pragma GCC pop_options
 #endif
 
-qtlmech::Kernels qtlmech::avx2::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
-}
+qtlmech::Kernels qtlmech::avx2::kernels() { return kKernels; }
 #endif

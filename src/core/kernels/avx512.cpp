@@ -25,10 +25,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 
 }  // namespace qtlmech::avx512
 
-#include "core/causality/pair_fits.h"
-#include "core/kernels/matrix_product.h"
-#include "core/scan/lanes/block.h"
-#include "core/scan/lanes/curve_fits.h"
+#include "core/kernels/vector_code.h"
 
 #ifdef __clang__
 #pragma clang attribute pop
@@ -36,7 +33,5 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 #pragma GCC pop_options
 #endif
 
-qtlmech::Kernels qtlmech::avx512::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
-}
+qtlmech::Kernels qtlmech::avx512::kernels() { return kKernels; }
 #endif

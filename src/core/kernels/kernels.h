@@ -1,6 +1,7 @@
 // The entry points of the vector code, which exists once per instruction set.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,23 @@ struct MatrixProduct {
   bool right_transposed;
 };
 
+// Some columns of a matrix.
+struct ChosenColumns {
+  double* matrix;
+  int rows;
+  const int* indices;
+  int count;
+
+  [[nodiscard]] double* start(int k) const { return matrix + std::ptrdiff_t{indices[k]} * rows; }
+};
+
+struct ColumnKernels {
+  void (*dot)(const ChosenColumns& columns, const double* vector, double* dots);
+  // vector -= columns * weights, and columns -= vector * weights'.
+  void (*subtract)(const ChosenColumns& columns, const double* weights, double* vector);
+  void (*subtract_from)(const ChosenColumns& columns, const double* weights, const double* vector);
+};
+
 struct Kernels {
   int lanes;
   std::unique_ptr<TraitBlock> (*prepare_block)(const Model& model, const std::vector<int>& traits,
@@ -30,6 +48,7 @@ struct Kernels {
                      const Worker& worker);
   void (*fit_pairs)(const PairModel& model, const std::vector<Pair>& pairs, const Worker& worker);
   void (*matrix_product)(const MatrixProduct& product);
+  ColumnKernels columns;
 };
 
 namespace portable {

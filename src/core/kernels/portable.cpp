@@ -18,11 +18,6 @@ inline DoubleVector square_root(DoubleVector x) {
 
 }  // namespace qtlmech::portable
 
-#include "core/causality/pair_fits.h"
-#include "core/kernels/matrix_product.h"
-#include "core/scan/lanes/block.h"
-#include "core/scan/lanes/curve_fits.h"
+#include "core/kernels/vector_code.h"
 
-qtlmech::Kernels qtlmech::portable::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
-}
+qtlmech::Kernels qtlmech::portable::kernels() { return kKernels; }

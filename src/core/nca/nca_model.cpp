@@ -18,10 +18,10 @@ namespace {
 using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 
-constexpr int kPlainSteps = 3;
+constexpr int kPlainSteps = 2;
 constexpr std::size_t kRememberedSteps = 8;
 // The measure is costly with many regulators, and changes slowly.
-constexpr int kStepsPerMeasure = 5;
+constexpr int kStepsPerMeasure = 10;
 // One small step may be luck, so the change is taken over several.
 constexpr std::size_t kConvergenceSteps = 3;
 // From a random start, a weaker penalty than this often lets activities grow without end.
@@ -30,7 +30,10 @@ constexpr double kLeastFirstLambda = 0.5;
 // The stages before the last need only come near their minimum.
 constexpr double kStageTolerance = 1e-4;
 
-double inner(const MatrixXd& a, const MatrixXd& b) { return a.cwiseProduct(b).sum(); }
+double inner(const MatrixXd& a, const MatrixXd& b) {
+  return Eigen::Map<const Eigen::VectorXd>(a.data(), a.size())
+      .dot(Eigen::Map<const Eigen::VectorXd>(b.data(), b.size()));
+}
 
 class Descent {
  public:
@@ -78,11 +81,16 @@ class Descent {
   void update_measure() {
     MatrixXd gram = profile_.affinity_gram(point_.affinities);
     gram.diagonal().array() += (1e-12 * (gram.diagonal().array() + 1)).max(lambda_);
-    measure_.compute(gram);
+    inverse_measure_ = gram.llt().solve(MatrixXd::Identity(gram.rows(), gram.cols()));
   }
 
   [[nodiscard]] MatrixXd measured(const MatrixXd& gradient) const {
-    return measure_.solve(gradient.transpose()).transpose();
+    MatrixXd product(gradient.rows(), gradient.cols());
+    const auto regulators = static_cast<int>(gradient.cols());
+    profile_.kernels().matrix_product({gradient.data(), inverse_measure_.data(), product.data(),
+                                       static_cast<int>(gradient.rows()), regulators, regulators,
+                                       false});
+    return product;
   }
 
   // Only the penalty resists the rescaling of an activity, with a curvature of about 4 lambda.
@@ -128,7 +136,7 @@ class Descent {
   NcaProfile& profile_;
   double lambda_;
   NcaPoint point_;
-  Eigen::LLT<MatrixXd> measure_;
+  MatrixXd inverse_measure_;
   std::deque<Step> history_;  // newest first
   int steps_ = 0;
 };

@@ -4,13 +4,37 @@
 #include <cmath>
 #include <utility>
 
-#include <Eigen/Cholesky>
-
 namespace qtlmech {
 
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+
+namespace {
+
+ChosenColumns columns_of(MatrixXd& matrix, const std::vector<int>& indices) {
+  return {matrix.data(), static_cast<int>(matrix.rows()), indices.data(),
+          static_cast<int>(indices.size())};
+}
+
+// Gaussian elimination on the lower triangle. Most genes have so few regulators that a library
+// call would cost more than the arithmetic.
+void solve_in_place(MatrixXd& gram, Eigen::Ref<VectorXd> x) {
+  for (Index k = 0; k < x.size(); ++k) {
+    gram(k, k) = 1 / gram(k, k);
+    for (Index l = k + 1; l < x.size(); ++l) {
+      const double multiplier = gram(l, k) * gram(k, k);
+      x[l] -= multiplier * x[k];
+      for (Index row = l; row < x.size(); ++row) gram(row, l) -= multiplier * gram(row, k);
+    }
+  }
+  for (Index k = x.size() - 1; k >= 0; --k) {
+    for (Index l = k + 1; l < x.size(); ++l) x[k] -= gram(l, k) * x[l];
+    x[k] *= gram(k, k);
+  }
+}
+
+}  // namespace
 
 NcaProfile::NcaProfile(const NcaProblem& problem, const Kernels& kernels, const Worker& worker)
     : problem_(problem), kernels_(kernels), worker_(worker), missing_(problem.links.genes()) {
@@ -43,18 +67,21 @@ NcaPoint NcaProfile::at(MatrixXd activities, double lambda) {
     auto affinities = point.affinities.segment(link, static_cast<Index>(own.size()));
     residuals_ = problem_.expression.col(gene);
     for (const int sample : missing_[gene]) residuals_[sample] = 0;
+    kernels_.columns.dot(columns_of(activities, own), residuals_.data(), affinities.data());
     solve_affinities(gene, activities, lambda, affinities);
-    find_residuals(gene, activities, affinities);
+    kernels_.columns.subtract(columns_of(activities, own), affinities.data(), residuals_.data());
+    if (!missing_[gene].empty()) subtract_intercept(gene, affinities);
     point.objective += residuals_.squaredNorm() + lambda * affinities.squaredNorm();
-    for (const int regulator : own) {
-      point.gradient.col(regulator) -= point.affinities[link++] * residuals_;
-    }
+    kernels_.columns.subtract_from(columns_of(point.gradient, own), affinities.data(),
+                                   residuals_.data());
+    link += affinities.size();
   }
   point.activities = std::move(activities);
   return point;
 }
 
-// A ridge regression on the gene's observed samples, about their mean.
+// A ridge regression on the gene's observed samples, about their mean. `affinities` brings the
+// products of activities and expression.
 void NcaProfile::solve_affinities(int gene, const MatrixXd& activities, double lambda,
                                   Eigen::Ref<VectorXd> affinities) {
   // Keeps the equations solvable without a penalty.
@@ -62,35 +89,25 @@ void NcaProfile::solve_affinities(int gene, const MatrixXd& activities, double l
   const std::vector<int>& own = problem_.links.of_gene[gene];
   const std::vector<int>& missing = missing_[gene];
   const Index count = affinities.size();
-  const auto observed = static_cast<double>(activities.rows() - static_cast<Index>(missing.size()));
+  const double per_sample =
+      1 / static_cast<double>(activities.rows() - static_cast<Index>(missing.size()));
   for (Index k = 0; k < count; ++k) {
     const auto activity = activities.col(own[k]);
-    affinities[k] = activity.dot(residuals_);
     missing_sums_[k] = 0;
     for (const int sample : missing) missing_sums_[k] += activity[sample];
     for (Index l = 0; l <= k; ++l) {
       double entry =
-          activity_gram_(own[l], own[k]) - missing_sums_[k] * missing_sums_[l] / observed;
+          activity_gram_(own[l], own[k]) - missing_sums_[k] * missing_sums_[l] * per_sample;
       for (const int sample : missing) entry -= activity[sample] * activities(sample, own[l]);
       gene_gram_(k, l) = entry;
     }
     gene_gram_(k, k) += std::max(lambda, kLeastRidge * (activity_gram_(own[k], own[k]) + 1));
   }
-  if (count == 1) {
-    affinities[0] /= gene_gram_(0, 0);
-    return;
-  }
-  Eigen::Ref<MatrixXd> gram = gene_gram_.topLeftCorner(count, count);
-  affinities = Eigen::LLT<Eigen::Ref<MatrixXd>>(gram).solve(affinities);
+  solve_in_place(gene_gram_, affinities);
 }
 
-void NcaProfile::find_residuals(int gene, const MatrixXd& activities,
-                                const Eigen::Ref<const VectorXd>& affinities) {
-  const std::vector<int>& own = problem_.links.of_gene[gene];
-  for (Index k = 0; k < affinities.size(); ++k)
-    residuals_ -= affinities[k] * activities.col(own[k]);
+void NcaProfile::subtract_intercept(int gene, const Eigen::Ref<const VectorXd>& affinities) {
   const std::vector<int>& missing = missing_[gene];
-  if (missing.empty()) return;
   const auto observed = static_cast<double>(residuals_.size() - static_cast<Index>(missing.size()));
   residuals_.array() -= missing_sums_.head(affinities.size()).dot(affinities) / observed;
   for (const int sample : missing) residuals_[sample] = 0;

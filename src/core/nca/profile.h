@@ -23,14 +23,15 @@ class NcaProfile {
 
   NcaPoint at(Eigen::MatrixXd activities, double lambda);
 
+  [[nodiscard]] const Kernels& kernels() const { return kernels_; }
+
   // A'A.
   [[nodiscard]] Eigen::MatrixXd affinity_gram(const Eigen::VectorXd& affinities) const;
 
  private:
   void solve_affinities(int gene, const Eigen::MatrixXd& activities, double lambda,
                         Eigen::Ref<Eigen::VectorXd> affinities);
-  void find_residuals(int gene, const Eigen::MatrixXd& activities,
-                      const Eigen::Ref<const Eigen::VectorXd>& affinities);
+  void subtract_intercept(int gene, const Eigen::Ref<const Eigen::VectorXd>& affinities);
 
   const NcaProblem& problem_;
   const Kernels& kernels_;

@@ -15,8 +15,7 @@ namespace {
 
 using Offset = std::ptrdiff_t;
 
-// Enough tasks to keep threads evenly busy. It must not depend on their number, because the
-// list of permuted peaks follows the order of tasks.
+// Enough tasks to keep threads evenly busy.
 constexpr int kWantedTasks = 64;
 // Preparing a block costs a few passes, so a task should do many more.
 constexpr int kMinPassesPerTask = 16;
@@ -60,7 +59,7 @@ class Scan {
         individuals_(request.model.covariates.individuals),
         permutations_(static_cast<int>(request.permutations.size() / individuals_)) {}
 
-  ScanResult run() {
+  ScanPlan plan() {
     const Execution preparation{execution_.threads, [this](double) { execution_.monitor(0); }};
     const std::vector<Gaps> gaps = find_gaps(preparation);
     const bool unequal_weights =
@@ -70,15 +69,24 @@ class Scan {
     genome_ = build_genome(request_.genotypes, model_.covariates, model_.kinship,
                            {permutations_ > 0, unequal_weights}, preparation);
     model_.genome = &genome_;
-    result_.summaries.resize(gaps.size());
-    result_.peaks.resize(gaps.size() * genome_.chromosomes.size());
+
+    // One trait with gaps slows its whole block, so like is put with like.
+    std::vector<int> order(gaps.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return gaps[a] < gaps[b]; });
+    return {std::move(order), is_scored() ? 1 : kernels_.lanes,
+            request_.listed_from ? *request_.listed_from : choose_listed_from(preparation)};
+  }
+
+  ScanResult run() {
+    const ScanPlan planned = plan();
+    result_.summaries.resize(request_.traits.size());
+    result_.peaks.resize(request_.traits.size() * genome_.chromosomes.size());
     result_.votes.resize(result_.peaks.size());
     result_.marker_ranks = genome_.marker_ranks;
+    result_.listed_from = planned.listed_from;
 
-    result_.listed_from =
-        request_.listed_from ? *request_.listed_from : choose_listed_from(preparation);
-
-    std::vector<Task> tasks = is_scored() ? task_per_trait() : plan_tasks(gaps);
+    std::vector<Task> tasks = is_scored() ? task_per_trait() : plan_tasks(planned.order);
     const int workers = std::min(execution_.threads, static_cast<int>(tasks.size()));
     null_counts_.resize(permutations_ > 0 ? workers : 0);
     for_each_task(static_cast<int>(tasks.size()), execution_,
@@ -142,12 +150,7 @@ class Scan {
     return std::max(*last, 1.0F);
   }
 
-  // One trait with gaps slows its whole block, so like is put with like.
-  [[nodiscard]] std::vector<Task> plan_tasks(const std::vector<Gaps>& gaps) const {
-    std::vector<int> order(gaps.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return gaps[a] < gaps[b]; });
-
+  [[nodiscard]] std::vector<Task> plan_tasks(const std::vector<int>& order) const {
     const auto traits = static_cast<int>(order.size());
     const int blocks = (traits + kernels_.lanes - 1) / kernels_.lanes;
     const int tasks_per_block = (kWantedTasks + blocks - 1) / blocks;
@@ -286,6 +289,10 @@ class Scan {
 };
 
 }  // namespace
+
+ScanPlan plan_scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution) {
+  return Scan(request, kernels, execution).plan();
+}
 
 ScanResult run_scan(const ScanRequest& request, const Kernels& kernels,
                     const Execution& execution) {

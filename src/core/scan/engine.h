@@ -45,6 +45,16 @@ struct ScanResult {
   float listed_from = 0;
 };
 
+// What run_scan() decides from all traits together. Requests for whole blocks, with this
+// `listed_from`, give the same numbers as one request for all.
+struct ScanPlan {
+  std::vector<int> order;  // of the traits
+  int block_size = 0;
+  float listed_from = 0;
+};
+
+ScanPlan plan_scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution);
+
 ScanResult run_scan(const ScanRequest& request, const Kernels& kernels, const Execution& execution);
 
 }  // namespace qtlmech
