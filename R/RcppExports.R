@@ -5,6 +5,22 @@ cpp_fit_pairs <- function(traits, settings, pairs, execution) {
     .Call(`_qtlmech_cpp_fit_pairs`, traits, settings, pairs, execution)
 }
 
+cpp_steps_to_ground <- function(wires, nodes, ground) {
+    .Call(`_qtlmech_cpp_steps_to_ground`, wires, nodes, ground)
+}
+
+cpp_solve_circuit <- function(wires, supply, ground, execution) {
+    .Call(`_qtlmech_cpp_solve_circuit`, wires, supply, ground, execution)
+}
+
+cpp_target_currents <- function(network, candidates, execution) {
+    .Call(`_qtlmech_cpp_target_currents`, network, candidates, execution)
+}
+
+cpp_score_candidates <- function(network, candidates, settings, execution) {
+    .Call(`_qtlmech_cpp_score_candidates`, network, candidates, settings, execution)
+}
+
 cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execution) {
     .Call(`_qtlmech_cpp_fit_curves`, traits, designs, design_index, with_covariance, execution)
 }

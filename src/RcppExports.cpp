@@ -24,6 +24,56 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_steps_to_ground
+std::vector<int> cpp_steps_to_ground(const Rcpp::List& wires, int nodes, int ground);
+RcppExport SEXP _qtlmech_cpp_steps_to_ground(SEXP wiresSEXP, SEXP nodesSEXP, SEXP groundSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type wires(wiresSEXP);
+    Rcpp::traits::input_parameter< int >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< int >::type ground(groundSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_steps_to_ground(wires, nodes, ground));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve_circuit
+SEXP cpp_solve_circuit(const Rcpp::List& wires, const std::vector<double>& supply, int ground, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_solve_circuit(SEXP wiresSEXP, SEXP supplySEXP, SEXP groundSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type wires(wiresSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type supply(supplySEXP);
+    Rcpp::traits::input_parameter< int >::type ground(groundSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_circuit(wires, supply, ground, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_target_currents
+SEXP cpp_target_currents(const Rcpp::List& network, const Rcpp::List& candidates, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_target_currents(SEXP networkSEXP, SEXP candidatesSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type candidates(candidatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_target_currents(network, candidates, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_score_candidates
+SEXP cpp_score_candidates(const Rcpp::List& network, const Rcpp::List& candidates, const Rcpp::List& settings, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_score_candidates(SEXP networkSEXP, SEXP candidatesSEXP, SEXP settingsSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type candidates(candidatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_score_candidates(network, candidates, settings, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_curves
 Rcpp::List cpp_fit_curves(const Rcpp::List& traits, const Rcpp::NumericVector& designs, const std::vector<int>& design_index, bool with_covariance, const Rcpp::List& execution);
 RcppExport SEXP _qtlmech_cpp_fit_curves(SEXP traitsSEXP, SEXP designsSEXP, SEXP design_indexSEXP, SEXP with_covarianceSEXP, SEXP executionSEXP) {
@@ -93,6 +143,10 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_fit_pairs", (DL_FUNC) &_qtlmech_cpp_fit_pairs, 4},
+    {"_qtlmech_cpp_steps_to_ground", (DL_FUNC) &_qtlmech_cpp_steps_to_ground, 3},
+    {"_qtlmech_cpp_solve_circuit", (DL_FUNC) &_qtlmech_cpp_solve_circuit, 4},
+    {"_qtlmech_cpp_target_currents", (DL_FUNC) &_qtlmech_cpp_target_currents, 3},
+    {"_qtlmech_cpp_score_candidates", (DL_FUNC) &_qtlmech_cpp_score_candidates, 4},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},
     {"_qtlmech_cpp_gene_weights", (DL_FUNC) &_qtlmech_cpp_gene_weights, 5},

@@ -1,0 +1,61 @@
+# Which genes lie at a place in the genome. The study must have positions_like_genes().
+
+# A gene goes by the name of its trait, or by its id if it was not measured.
+gene_names <- function(genes) {
+  as.character(ifelse(is.na(genes$trait), genes$gene, genes$trait))
+}
+
+# For each stretch, the genes that overlap it, in the order of the genome.
+genes_between <- function(study, chr, start, end, window = 0) {
+  genes <- keep_rows(study$genes, order(study$genes$start))
+  names <- gene_names(genes)
+  on_chromosome <- split(seq_along(names), factor(genes$chr, unique(study$markers$chr)))
+  unname(Map(function(rows, low, high) {
+    names[rows[which(genes$end[rows] >= low & genes$start[rows] <= high)]]
+  }, on_chromosome[chr], pmin(start, end) - window, pmax(start, end) + window))
+}
+
+# For each row of a table from as_hotspots(), whose bounds are in the unit of the map.
+genes_under_hotspots <- function(study, hotspots, window) {
+  pos <- positions_like_genes(study)
+  like_genes <- function(bounds) {
+    if (identical(pos, study$markers$pos)) {
+      return(bounds)
+    }
+    vapply(seq_along(bounds), function(at) {
+      rows <- which(study$markers$chr == hotspots$chr[at])
+      places <- data.frame(chr = hotspots$chr[at], pos = c(bounds[at], study$markers$pos[rows]))
+      interpolate_along(places, c(NA, pos[rows]))[1]
+    }, 0)
+  }
+  genes_between(study, hotspots$chr, like_genes(hotspots$start), like_genes(hotspots$end), window)
+}
+
+# The row of each gene's nearest marker, or NA if that is further than `window` from the gene.
+nearest_markers <- function(study, window) {
+  genes <- study$genes
+  pos <- positions_like_genes(study)
+  nearest <- rep(NA_integer_, nrow(genes))
+  for (rows in chromosome_rows(study$markers)) {
+    own <- which(genes$chr == study$markers$chr[rows[1]])
+    rows <- rows[order(pos[rows], na.last = NA)]
+    borders <- (pos[rows[-1]] + pos[utils::head(rows, -1)]) / 2
+    nearest[own] <- rows[findInterval((genes$start[own] + genes$end[own]) / 2, borders) + 1]
+  }
+  distance <- pmax(genes$start - pos[nearest], pos[nearest] - genes$end)
+  replace(nearest, which(distance > window), NA)
+}
+
+# For each marker, the row at which its run of adjacent markers with the same genotypes starts.
+first_identical_markers <- function(study) {
+  starts <- !duplicated(study$markers$chr)
+  rows <- region_rows(study$markers)
+  for (region in names(rows)) {
+    values <- study$genotypes$regions[[region]]$probabilities
+    changes <- vapply(seq_along(rows[[region]]), function(at) {
+      any(values[, , at] != values[, , max(at - 1, 1)])
+    }, NA)
+    starts[rows[[region]][changes]] <- TRUE
+  }
+  which(starts)[cumsum(starts)]
+}
