@@ -21,6 +21,10 @@ cpp_score_candidates <- function(network, candidates, settings, execution) {
     .Call(`_qtlmech_cpp_score_candidates`, network, candidates, settings, execution)
 }
 
+cpp_general_influences <- function(network) {
+    .Call(`_qtlmech_cpp_general_influences`, network)
+}
+
 cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execution) {
     .Call(`_qtlmech_cpp_fit_curves`, traits, designs, design_index, with_covariance, execution)
 }

@@ -2,9 +2,7 @@
 
 # A function that gives genes their names in the study, whether they come by trait, id or symbol.
 # Genes that the study lacks keep one of their spellings among `names`.
-gene_speller <- function(study, names) {
-  genes <- study$genes
-  traits <- trait_names(study)
+gene_speller <- function(traits, genes, names) {
   own <- gene_names(genes)
   aliases <- list(traits, genes$gene, genes$symbol)
   meanings <- list(traits, own, own)

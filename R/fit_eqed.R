@@ -1,15 +1,83 @@
 #' Rank the candidate genes of loci by their paths to the target
 #'
-#' DOC
+#' eQED (Suthram et al. 2008) treats the interaction network as an electric circuit. A locus injects
+#' the current `-log10(p)` through its candidates, and the target is the ground. An edge conducts
+#' better the more its genes correlate with the target. Protein interactions conduct both ways,
+#' transcription factors only towards their targets, and the last step must be transcriptional.
+#' `vignette("pathways", package = "qtlmech")` shows the whole analysis.
+#'
+#' @section Scores:
+#' The paper ranks candidates by the `current` that leaves them. That favours genes with many edges
+#' of any kind, and in yeast it does no better than counting edges. The default is `influence`: how
+#' often a short random search upstream meets the candidate, if it starts at the target or at a gene
+#' that correlates with it. It is the same for `"multi"` and `"single"`, and does not depend on other
+#' loci or targets. `vignette("figures", package = "qtlmech")` compares all scores on knockouts.
+#'
+#' Every score favours well-studied genes, and none is a probability or a test. `specificity` shows
+#' how much of an influence is owed to the target.
+#'
+#' @section Baselines:
+#' * `"walk"` (Tu et al. 2006): the share of self-avoiding walks back from the target that meet the
+#'   locus at this candidate.
+#' * `"path"`: 1 over the length of the shortest path to the target.
+#' * `"degree"`: the candidate's number of edges, whatever the target.
+#'
+#' @section Special cases:
+#' * A candidate without a path to the target gets `NA`, as do all those of a target that has no
+#'   transcription factor. `"degree"` only needs the candidate to be in a network.
+#' * A target among its own candidates gets `NA`, and the others are ranked without it. The network
+#'   cannot speak for a cis effect, which is then often the better explanation.
+#' * Self-loops and edges of weight 0 are dropped, and a repeated edge counts once. A negative or
+#'   missing weight is an error. Signs are not used.
+#' * Correlations are those of the values that [scan_eqtl()] scans, less their covariates, over the
+#'   individuals that have both genes. An unmeasured or constant gene gets the median.
+#'
+#' @inheritParams scan_eqtl
+#' @param loci A table from [find_loci()], or your own with a row for each `target`, `locus` and
+#'   candidate `gene`, and its `p`. Without `locus` each target has one, and without `p` each injects
+#'   1. If the rows of a locus differ in `p`, the smallest counts.
+#' @param network The targets of transcription factors, in any form that [as_network()] takes.
+#'   Weights, if it has them, multiply the conductances.
+#' @param ppi Protein interactions, likewise. Their weights must be on the scale of `network`'s,
+#'   which are 1 by default.
+#' @param method `"multi"` solves one circuit per target, with all its loci, and `"single"` one per
+#'   locus. The others are baselines.
+#' @param regulatory Genes to which protein interactions are limited, at both ends.
+#' @param score What ranks the candidates of a circuit; see Scores.
+#' @param n_walks The number of walks per target, for `"walk"`.
+#' @param threads The number of threads. By default the option `qtlmech.threads`, or all cores.
+#'   Under a `future::plan()`, the targets are also split among its workers.
+#'
+#' @return A `qtlmech_eqed` fit, for [find_pathways()], [find_directions()] and
+#'   [its methods][eqed-methods]. `as.data.frame()` gives a row for each candidate:
+#' \describe{
+#'   \item{`target`, `locus`, `gene`}{Genes go by the name of their trait, or else by their id.}
+#'   \item{`score`, `share`, `rank`}{The score, its share of the locus's total, and its rank there.
+#'     Ties share the better rank. If all scores are 0, there are no shares or ranks.}
+#'   \item{`current`, `influence`}{For circuits, both scores. The current includes what passes
+#'     through the gene from other candidates.}
+#'   \item{`specificity`}{For circuits, the influence over that on an average target.}
+#'   \item{`p`, `symbol`}{Of the locus, and of the gene.}
+#' }
+#' @references Suthram et al. (2008). eQED: an efficient method for interpreting eQTL associations
+#'   using protein networks. *Molecular Systems Biology* 4, 162.
+#' @examples
+#' set.seed(1)
+#' study <- simulate_pathways()
+#' loci <- find_loci(scan_eqtl(study, threads = 2))
+#' fit <- fit_eqed(study, loci, study$truth$network, study$truth$ppi, threads = 2)
+#' fit
+#' head(as.data.frame(fit))
 #' @export
 fit_eqed <- function(study, loci, network, ppi = NULL,
                      method = c("multi", "single", "walk", "path", "degree"), regulatory = NULL,
-                     n_walks = 10000, threads = NULL) {
+                     score = c("influence", "current"), n_walks = 10000, threads = NULL) {
   check_study(study)
   if (is.null(study$traits)) {
     abort_input("{.arg study} has no expression, only clinical traits.")
   }
   method <- choose_one(method, eqed_methods)
+  score <- choose_one(score, c("influence", "current"))
   check_number(n_walks, min = 1, max = 1e9, whole = TRUE)
   count_threads(threads)
   if (!is.null(regulatory)) {
@@ -20,7 +88,7 @@ fit_eqed <- function(study, loci, network, ppi = NULL,
   with_notes({
     network <- network_of(network, "network")
     ppi <- if (!is.null(ppi)) network_of(ppi, "ppi")
-    spell <- gene_speller(study, c(
+    spell <- gene_speller(trait_names(study), study$genes, c(
       network$regulator, network$target, ppi$regulator, ppi$target, regulatory,
       unique(loci$target), unique(loci$gene)
     ))
@@ -30,11 +98,12 @@ fit_eqed <- function(study, loci, network, ppi = NULL,
     scored <- if (method == "degree") {
       list(scores = list(score = degrees_of(loci, interactome)))
     } else {
-      score_candidates(loci, interactome, method, n_walks, threads)
+      score_candidates(loci, interactome, method, score, n_walks, threads)
     }
     fit <- structure(
       list(
         format_version = format_version, method = method,
+        score = if (method %in% circuit_methods) score,
         candidates = rank_candidates(loci, scored$scores, study$genes), flows = scored$flows,
         interactome = interactome, genes = study$genes[c("gene", "symbol", "trait")]
       ),
@@ -65,7 +134,7 @@ degrees_of <- function(loci, interactome) {
 }
 
 # The `scores` of each row of `loci`, and for circuits the `flows` through each edge.
-score_candidates <- function(loci, interactome, method, n_walks, threads) {
+score_candidates <- function(loci, interactome, method, score, n_walks, threads) {
   candidates <- core_candidates(loci, interactome)
   unit <- current_unit(candidates)
   candidates$current <- candidates$current / unit
@@ -91,8 +160,11 @@ score_candidates <- function(loci, interactome, method, n_walks, threads) {
   }
   live <- !is.na(values[candidates$row]) & candidates$current > 0
   circuits <- length(unique(candidates[[if (method == "multi") "target" else "locus"]][live]))
+  scores <- list(current = unit * values, influence = gathered("influences"))
+  general <- cpp_general_influences(interactome)[match(loci$gene, interactome$genes)]
+  scores$specificity <- scores$influence / replace(general, general == 0, NA)
   list(
-    scores = list(score = unit * values, current = unit * values),
+    scores = c(list(score = scores[[score]]), scores),
     flows = pool_flows(lapply(chunks, `[[`, "flows"), unit, circuits)
   )
 }

@@ -11,10 +11,103 @@ fit_eqed(
   ppi = NULL,
   method = c("multi", "single", "walk", "path", "degree"),
   regulatory = NULL,
+  score = c("influence", "current"),
   n_walks = 10000,
   threads = NULL
 )
 }
+\arguments{
+\item{study}{A study from \code{\link[=make_study]{make_study()}} or \code{\link[=read_study]{read_study()}}.}
+
+\item{loci}{A table from \code{\link[=find_loci]{find_loci()}}, or your own with a row for each \code{target}, \code{locus} and
+candidate \code{gene}, and its \code{p}. Without \code{locus} each target has one, and without \code{p} each injects
+\enumerate{
+\item If the rows of a locus differ in \code{p}, the smallest counts.
+}}
+
+\item{network}{The targets of transcription factors, in any form that \code{\link[=as_network]{as_network()}} takes.
+Weights, if it has them, multiply the conductances.}
+
+\item{ppi}{Protein interactions, likewise. Their weights must be on the scale of \code{network}'s,
+which are 1 by default.}
+
+\item{method}{\code{"multi"} solves one circuit per target, with all its loci, and \code{"single"} one per
+locus. The others are baselines.}
+
+\item{regulatory}{Genes to which protein interactions are limited, at both ends.}
+
+\item{score}{What ranks the candidates of a circuit; see Scores.}
+
+\item{n_walks}{The number of walks per target, for \code{"walk"}.}
+
+\item{threads}{The number of threads. By default the option \code{qtlmech.threads}, or all cores.
+Under a \code{future::plan()}, the targets are also split among its workers.}
+}
+\value{
+A \code{qtlmech_eqed} fit, for \code{\link[=find_pathways]{find_pathways()}}, \code{\link[=find_directions]{find_directions()}} and
+\link[=eqed-methods]{its methods}. \code{as.data.frame()} gives a row for each candidate:
+\describe{
+\item{\code{target}, \code{locus}, \code{gene}}{Genes go by the name of their trait, or else by their id.}
+\item{\code{score}, \code{share}, \code{rank}}{The score, its share of the locus's total, and its rank there.
+Ties share the better rank. If all scores are 0, there are no shares or ranks.}
+\item{\code{current}, \code{influence}}{For circuits, both scores. The current includes what passes
+through the gene from other candidates.}
+\item{\code{specificity}}{For circuits, the influence over that on an average target.}
+\item{\code{p}, \code{symbol}}{Of the locus, and of the gene.}
+}
+}
 \description{
-DOC
+eQED (Suthram et al. 2008) treats the interaction network as an electric circuit. A locus injects
+the current \code{-log10(p)} through its candidates, and the target is the ground. An edge conducts
+better the more its genes correlate with the target. Protein interactions conduct both ways,
+transcription factors only towards their targets, and the last step must be transcriptional.
+\code{vignette("pathways", package = "qtlmech")} shows the whole analysis.
+}
+\section{Scores}{
+
+The paper ranks candidates by the \code{current} that leaves them. That favours genes with many edges
+of any kind, and in yeast it does no better than counting edges. The default is \code{influence}: how
+often a short random search upstream meets the candidate, if it starts at the target or at a gene
+that correlates with it. It is the same for \code{"multi"} and \code{"single"}, and does not depend on other
+loci or targets. \code{vignette("figures", package = "qtlmech")} compares all scores on knockouts.
+
+Every score favours well-studied genes, and none is a probability or a test. \code{specificity} shows
+how much of an influence is owed to the target.
+}
+
+\section{Baselines}{
+
+\itemize{
+\item \code{"walk"} (Tu et al. 2006): the share of self-avoiding walks back from the target that meet the
+locus at this candidate.
+\item \code{"path"}: 1 over the length of the shortest path to the target.
+\item \code{"degree"}: the candidate's number of edges, whatever the target.
+}
+}
+
+\section{Special cases}{
+
+\itemize{
+\item A candidate without a path to the target gets \code{NA}, as do all those of a target that has no
+transcription factor. \code{"degree"} only needs the candidate to be in a network.
+\item A target among its own candidates gets \code{NA}, and the others are ranked without it. The network
+cannot speak for a cis effect, which is then often the better explanation.
+\item Self-loops and edges of weight 0 are dropped, and a repeated edge counts once. A negative or
+missing weight is an error. Signs are not used.
+\item Correlations are those of the values that \code{\link[=scan_eqtl]{scan_eqtl()}} scans, less their covariates, over the
+individuals that have both genes. An unmeasured or constant gene gets the median.
+}
+}
+
+\examples{
+set.seed(1)
+study <- simulate_pathways()
+loci <- find_loci(scan_eqtl(study, threads = 2))
+fit <- fit_eqed(study, loci, study$truth$network, study$truth$ppi, threads = 2)
+fit
+head(as.data.frame(fit))
+}
+\references{
+Suthram et al. (2008). eQED: an efficient method for interpreting eQTL associations
+using protein networks. \emph{Molecular Systems Biology} 4, 162.
 }

@@ -5,6 +5,7 @@
 #include "bindings.h"
 #include "core/circuit/circuit.h"
 #include "core/circuit/eqed.h"
+#include "core/circuit/influence.h"
 
 namespace {
 
@@ -114,8 +115,13 @@ SEXP cpp_score_candidates(const Rcpp::List& network, const Rcpp::List& candidate
                                 {static_cast<qtlmech::EqedMethod>(field<int>(settings, "method")),
                                  field<int>(settings, "walks"), field<int>(settings, "seed")},
                                 bindings::as_execution(execution));
-  return Rcpp::List::create(Rcpp::Named("values") = result.scores.values,
+  return Rcpp::List::create(Rcpp::Named("values") = result.values, Rcpp::Named("influences") = result.influences,
                             Rcpp::Named("flows") = wrap_flows(result.flows));
 } catch (const qtlmech::Unsolved&) {
   return R_NilValue;
 }}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_general_influences(const Rcpp::List& network) {
+  return qtlmech::general_influences(as_interactome(network));
+}

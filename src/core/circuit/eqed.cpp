@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include "core/circuit/influence.h"
 #include "core/circuit/walks.h"
 
 namespace qtlmech {
@@ -62,8 +63,10 @@ EqedResult score_candidates(const Interactome& interactome, const std::vector<Ta
   for (const Target& target : targets) {
     first.push_back(first.back() + candidates_of(target.loci).size());
   }
-  EqedResult result{{std::vector<double>(first.back(), NAN)},
-                    std::vector<FlowTally>(interactome.edges.size())};
+  const bool circuits =
+      settings.method == EqedMethod::kMultiLocus || settings.method == EqedMethod::kSingleLocus;
+  const std::vector<double> unscored(first.back(), NAN);
+  EqedResult result{unscored, unscored, std::vector<FlowTally>(interactome.edges.size())};
   std::mutex tallying;
   for_each_task(static_cast<int>(targets.size()), execution, [&](int task, const Worker& worker) {
     const Target& target = targets[task];
@@ -71,9 +74,13 @@ EqedResult score_candidates(const Interactome& interactome, const std::vector<Ta
     std::vector<Flow> flows(network.wires().size());
     const std::vector<double> values =
         score_target(interactome, network, target.loci, settings, flows, worker);
+    const std::vector<double> by_gene =
+        circuits ? influences(interactome, network) : std::vector<double>(network.genes(), NAN);
     const std::vector<int> genes = candidates_of(target.loci);
     for (std::size_t at = 0; at < genes.size(); ++at) {
-      if (network.is_reached_from(genes[at])) result.scores.values[first[task] + at] = values[at];
+      if (!network.is_reached_from(genes[at])) continue;
+      result.values[first[task] + at] = values[at];
+      result.influences[first[task] + at] = by_gene[genes[at]];
     }
     const std::lock_guard<std::mutex> lock(tallying);
     for (std::size_t at = 0; at < flows.size(); ++at) {

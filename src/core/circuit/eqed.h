@@ -17,14 +17,12 @@ struct EqedSettings {
   int seed;
 };
 
-// For each candidate of each locus of each target, in order. NaN where there is no path.
-struct CandidateScores {
-  // The current that leaves the gene, its share of the walks, or its steps to the target.
-  std::vector<double> values;
-};
-
 struct EqedResult {
-  CandidateScores scores;
+  // For each candidate of each locus of each target, in order, and NaN where there is no path: the
+  // current that leaves it, its share of the walks, or its steps to the target.
+  std::vector<double> values;
+  // Likewise, but for circuits only.
+  std::vector<double> influences;
   // One for each edge of the interactome.
   std::vector<FlowTally> flows;
 };

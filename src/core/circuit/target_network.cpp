@@ -60,18 +60,22 @@ std::vector<double> correlations_with(const Interactome& interactome, int target
 
 TargetNetwork::TargetNetwork(const Interactome& interactome, int target)
     : target_(target), correlations_(correlations_with(interactome, target)) {
-  std::vector<Wire> wires = interactome.edges;
-  for (Wire& wire : wires) {
-    // Only a transcription factor can change the target's expression, and the path ends there.
-    const bool cut = wire.from == target || (wire.to == target && !wire.diode);
-    wire.conductance *= cut ? 0 : (correlations_[wire.from] + correlations_[wire.to]) / 2;
-  }
+  const std::vector<Wire> wires = weigh(interactome.edges);
   distances_ = distances(steps_along(wires, genes(), Heading::kUpstream), {target});
   for (int edge = 0; edge < static_cast<int>(wires.size()); ++edge) {
     if (wires[edge].conductance == 0 || !is_reached_from(wires[edge].to)) continue;
     wires_.push_back(wires[edge]);
     edges_.push_back(edge);
   }
+}
+
+std::vector<Wire> TargetNetwork::weigh(std::vector<Wire> edges) const {
+  for (Wire& wire : edges) {
+    // Only a transcription factor can change the target's expression, and the path ends there.
+    const bool cut = wire.from == target_ || (wire.to == target_ && !wire.diode);
+    wire.conductance *= cut ? 0 : (correlations_[wire.from] + correlations_[wire.to]) / 2;
+  }
+  return edges;
 }
 
 bool TargetNetwork::is_reached_from(const Locus& locus) const {

@@ -41,6 +41,9 @@ class TargetNetwork {
   [[nodiscard]] int target() const { return target_; }
   [[nodiscard]] int genes() const { return static_cast<int>(correlations_.size()); }
 
+  // Turns the weights of edges into their conductances for this target.
+  [[nodiscard]] std::vector<Wire> weigh(std::vector<Wire> edges) const;
+
   // The edges along which the target can be reached, and the interactome's index of each.
   [[nodiscard]] const std::vector<Wire>& wires() const { return wires_; }
   [[nodiscard]] const std::vector<int>& edges() const { return edges_; }
