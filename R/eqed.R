@@ -1,17 +1,17 @@
 #' Describe an eQED fit
 #'
 #' `plot()` draws the routes of [find_pathways()] from left to right, with wider arrows for more
-#' current. A baseline has no routes, so for one it draws the shares of the target's best candidates.
-#' `igraph::as.igraph()` gives the same routes as a graph.
+#' current. A baseline has no routes, so for one it draws the shares of the target's best
+#' candidates. `igraph::as.igraph()` gives the same routes as a graph.
 #'
 #' @param x,object A fit from [fit_eqed()].
 #' @param target The target to show. By default, the scored one with the strongest locus.
 #' @param n_loci How many of its strongest loci to draw.
 #' @inheritParams find_pathways
 #' @param ... For `plot()`, graphical parameters.
-#' @return `as.data.frame()` returns the table that [fit_eqed()] describes. `summary()` has a row for
-#'   each `target` and `locus`, with its `p`, its `n_candidates`, the `n_scored` that have a path,
-#'   and the best `gene` (the first, if several tie) with its `symbol` and `share`.
+#' @return `as.data.frame()` returns the table that [fit_eqed()] describes. `summary()` has a row
+#'   for each `target` and `locus`, with its `p`, its `n_candidates`, the `n_scored` that have a
+#'   path, and the best `gene` (the first, if several tie) with its `symbol` and `share`.
 #'
 #'   The graph is directed. Its edges have a `type` and a `current`, and its vertices a `label` and
 #'   a `role`: `"candidate"`, `"link"` or `"target"`.

@@ -38,7 +38,8 @@ find_directions <- function(fit, method = c("extreme", "sum", "skew")) {
 skewness <- function(means) {
   variance <- means[2, ] - means[1, ]^2
   third <- means[3, ] - 3 * means[1, ] * variance - means[1, ]^3
-  clear <- which(variance > 1e-8 * means[2, ] & abs(third) > 1e-9 * means[2, ]^1.5)
+  rounding <- 1e-6 * means[2, ]^1.5 + 1e-24 * max(means[2, ])^1.5
+  clear <- which(variance > 1e-8 * means[2, ] & abs(third) > rounding)
   replace(numeric(ncol(means)), clear, third[clear] / variance[clear]^1.5)
 }
 

@@ -10,11 +10,13 @@
 #' The paper ranks candidates by the `current` that leaves them. That favours genes with many edges
 #' of any kind, and in yeast it does no better than counting edges. The default is `influence`: how
 #' often a short random search upstream meets the candidate, if it starts at the target or at a gene
-#' that correlates with it. It is the same for `"multi"` and `"single"`, and does not depend on other
-#' loci or targets. `vignette("figures", package = "qtlmech")` compares all scores on knockouts.
+#' that correlates with it. It is the same for `"multi"` and `"single"`, and does not depend on
+#' other loci or targets. `vignette("figures", package = "qtlmech")` compares all scores on
+#' knockouts.
 #'
-#' Every score favours well-studied genes, and none is a probability or a test. `specificity` shows
-#' how much of an influence is owed to the target.
+#' Influence favours transcription factors with many targets, as knockout data do. `specificity`
+#' divides that out, and so gives a chance to a gene that acts from further upstream, but it is
+#' noisy for one target. No score is a probability or a test.
 #'
 #' @section Baselines:
 #' * `"walk"` (Tu et al. 2006): the share of self-avoiding walks back from the target that meet the
@@ -34,8 +36,8 @@
 #'
 #' @inheritParams scan_eqtl
 #' @param loci A table from [find_loci()], or your own with a row for each `target`, `locus` and
-#'   candidate `gene`, and its `p`. Without `locus` each target has one, and without `p` each injects
-#'   1. If the rows of a locus differ in `p`, the smallest counts.
+#'   candidate `gene`, and its `p`. Without `locus` each target has one, and without `p` each
+#'   injects 1. If the rows of a locus differ in `p`, the smallest counts.
 #' @param network The targets of transcription factors, in any form that [as_network()] takes.
 #'   Weights, if it has them, multiply the conductances.
 #' @param ppi Protein interactions, likewise. Their weights must be on the scale of `network`'s,
@@ -54,7 +56,7 @@
 #'   \item{`target`, `locus`, `gene`}{Genes go by the name of their trait, or else by their id.}
 #'   \item{`score`, `share`, `rank`}{The score, its share of the locus's total, and its rank there.
 #'     Ties share the better rank. If all scores are 0, there are no shares or ranks.}
-#'   \item{`current`, `influence`}{For circuits, both scores. The current includes what passes
+#'   \item{`current`, `influence`}{For circuits, whichever ranks. The current includes what passes
 #'     through the gene from other candidates.}
 #'   \item{`specificity`}{For circuits, the influence over that on an average target.}
 #'   \item{`p`, `symbol`}{Of the locus, and of the gene.}
@@ -71,13 +73,14 @@
 #' @export
 fit_eqed <- function(study, loci, network, ppi = NULL,
                      method = c("multi", "single", "walk", "path", "degree"), regulatory = NULL,
-                     score = c("influence", "current"), n_walks = 10000, threads = NULL) {
+                     score = c("influence", "current", "specificity"), n_walks = 10000,
+                     threads = NULL) {
   check_study(study)
   if (is.null(study$traits)) {
     abort_input("{.arg study} has no expression, only clinical traits.")
   }
   method <- choose_one(method, eqed_methods)
-  score <- choose_one(score, c("influence", "current"))
+  score <- choose_one(score, c("influence", "current", "specificity"))
   check_number(n_walks, min = 1, max = 1e9, whole = TRUE)
   count_threads(threads)
   if (!is.null(regulatory)) {
@@ -224,6 +227,8 @@ note_unscored <- function(fit) {
   }
   own <- unique(table$target[table$target == table$gene])
   if (length(own) > 0) {
-    note("A target among its own candidates is not scored, though it may be the cause: {some(own)}.")
+    note(
+      "A target among its own candidates is not scored, though it may be the cause: {some(own)}."
+    )
   }
 }

@@ -26,7 +26,7 @@ plot_pathways <- function(graph, given) {
   )
   graphics::text(nodes$x, nodes$y, nodes$label, cex = size, xpd = NA)
   top_legend(
-    c("best candidate", "protein interaction", "transcription"), text.width = NA,
+    c("best candidate  ", "protein interaction  ", "transcription"), text.width = NA,
     pch = c(22, NA, NA), pt.bg = fills[["candidate"]], pt.cex = 1.8, lty = c(NA, 1, 1),
     lwd = c(1, 2, 2), col = c("grey30", colours[c("ppi", "tf")])
   )

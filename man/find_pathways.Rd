@@ -30,7 +30,7 @@ set.seed(1)
 study <- simulate_pathways()
 loci <- find_loci(scan_eqtl(study, threads = 2))
 fit <- fit_eqed(study, loci, study$truth$network, study$truth$ppi, threads = 2)
-find_pathways(fit, study$truth$causes$target[1])
+find_pathways(fit, loci$target[1])
 }
 \seealso{
 \link[=eqed-methods]{plot()} and \code{igraph::as.igraph()} for a fit.

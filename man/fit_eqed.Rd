@@ -11,7 +11,7 @@ fit_eqed(
   ppi = NULL,
   method = c("multi", "single", "walk", "path", "degree"),
   regulatory = NULL,
-  score = c("influence", "current"),
+  score = c("influence", "current", "specificity"),
   n_walks = 10000,
   threads = NULL
 )
@@ -50,7 +50,7 @@ A \code{qtlmech_eqed} fit, for \code{\link[=find_pathways]{find_pathways()}}, \c
 \item{\code{target}, \code{locus}, \code{gene}}{Genes go by the name of their trait, or else by their id.}
 \item{\code{score}, \code{share}, \code{rank}}{The score, its share of the locus's total, and its rank there.
 Ties share the better rank. If all scores are 0, there are no shares or ranks.}
-\item{\code{current}, \code{influence}}{For circuits, both scores. The current includes what passes
+\item{\code{current}, \code{influence}}{For circuits, whichever ranks. The current includes what passes
 through the gene from other candidates.}
 \item{\code{specificity}}{For circuits, the influence over that on an average target.}
 \item{\code{p}, \code{symbol}}{Of the locus, and of the gene.}
@@ -71,8 +71,9 @@ often a short random search upstream meets the candidate, if it starts at the ta
 that correlates with it. It is the same for \code{"multi"} and \code{"single"}, and does not depend on other
 loci or targets. \code{vignette("figures", package = "qtlmech")} compares all scores on knockouts.
 
-Every score favours well-studied genes, and none is a probability or a test. \code{specificity} shows
-how much of an influence is owed to the target.
+Influence favours transcription factors with many targets, as knockout data do. \code{specificity}
+divides that out, and so gives a chance to a gene that acts from further upstream, but it is
+noisy for one target. No score is a probability or a test.
 }
 
 \section{Baselines}{

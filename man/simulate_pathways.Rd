@@ -13,13 +13,13 @@ simulate_pathways(n_individuals = 100, n_genes = 300, n_targets = 30)
 }
 \value{
 A study. Its element \code{truth} is a list of the \code{network}, the \code{ppi}, and the \code{causes}: for
-each \code{target} and causal \code{gene}, the \code{relay} and the \code{tf} between them.
+each \code{target} and causal \code{gene}, the \code{tf} between them.
 }
 \description{
 Simulates a cross for \code{\link[=fit_eqed]{fit_eqed()}}. Each chromosome has one causal gene, whose variant changes
-its protein but not its expression. The protein acts on a relay protein, and that on a
-transcription factor. Each target has two such factors. Random edges of both kinds hide these
-pathways.
+its protein but not its expression. The protein binds a transcription factor and changes its
+activity. Each target has two such factors. Fifteen other factors, and random edges of both
+kinds, hide these pathways.
 }
 \examples{
 set.seed(1)

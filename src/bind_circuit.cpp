@@ -110,16 +110,18 @@ SEXP cpp_target_currents(const Rcpp::List& network, const Rcpp::List& candidates
 SEXP cpp_score_candidates(const Rcpp::List& network, const Rcpp::List& candidates,
                           const Rcpp::List& settings, const Rcpp::List& execution) {
   try {
-  const qtlmech::EqedResult result =
-      qtlmech::score_candidates(as_interactome(network), as_targets(candidates),
-                                {static_cast<qtlmech::EqedMethod>(field<int>(settings, "method")),
-                                 field<int>(settings, "walks"), field<int>(settings, "seed")},
-                                bindings::as_execution(execution));
-  return Rcpp::List::create(Rcpp::Named("values") = result.values, Rcpp::Named("influences") = result.influences,
-                            Rcpp::Named("flows") = wrap_flows(result.flows));
-} catch (const qtlmech::Unsolved&) {
-  return R_NilValue;
-}}
+    const qtlmech::EqedResult result =
+        qtlmech::score_candidates(as_interactome(network), as_targets(candidates),
+                                  {static_cast<qtlmech::EqedMethod>(field<int>(settings, "method")),
+                                   field<int>(settings, "walks"), field<int>(settings, "seed")},
+                                  bindings::as_execution(execution));
+    return Rcpp::List::create(Rcpp::Named("values") = result.values,
+                              Rcpp::Named("influences") = result.influences,
+                              Rcpp::Named("flows") = wrap_flows(result.flows));
+  } catch (const qtlmech::Unsolved&) {
+    return R_NilValue;
+  }
+}
 
 // [[Rcpp::export(rng = false)]]
 std::vector<double> cpp_general_influences(const Rcpp::List& network) {

@@ -62,7 +62,8 @@ hits_by_method <- function(cases, loci = cases) {
   do.call(cbind, c(
     random = list(hits(cases, numeric(nrow(cases)))), walk = run("walk"), path = run("path"),
     degree = run("degree"), single = run("single", "current"), multi = run("multi", both),
-    wrong_target_single = run("single", "current", TRUE), wrong_target_multi = run("multi", both, TRUE)
+    wrong_target_single = run("single", "current", TRUE),
+    wrong_target_multi = run("multi", both, TRUE)
   ))
 }
 
@@ -98,17 +99,25 @@ accuracy("Among three random factors, held out", hits_by_method(cases), cases$ge
 
 known <- subset(annotation("directed_ppi"), !reciprocal)
 fit <- fit_yeast(paper_loci, "multi")
+rules <- sapply(c("extreme", "sum", "skew"), find_directions, fit = fit, simplify = FALSE)
+# A control without any circuit: from the better-connected protein, by the ratio of degrees.
+degrees <- table(unlist(c(binding, ppi)))
+both_ways <- data.frame(from = c(ppi$a, ppi$b), to = c(ppi$b, ppi$a))
+ratio <- c(degrees[both_ways$from] / degrees[both_ways$to])
+rules$degree <- both_ways[order(-ratio)[seq_len(sum(ratio > 1))], ]
+
 cat("\nPercent of known directions that are right, among the highest scores\n")
-print(row.names = FALSE, do.call(rbind, lapply(c("extreme", "sum", "skew"), function(rule) {
-  directions <- find_directions(fit, rule)
-  right <- key(directions$from, directions$to) %in% key(known$from, known$to)
-  right <- right[right | key(directions$to, directions$from) %in% key(known$from, known$to)]
+print(row.names = FALSE, do.call(rbind, Map(function(rule, directions) {
+  forward <- match(key(directions$from, directions$to), key(known$from, known$to))
+  backward <- match(key(directions$to, directions$from), key(known$from, known$to))
+  right <- !is.na(forward[!is.na(forward) | !is.na(backward)])
+  enzymes <- known$from[stats::na.omit(pmin(forward, backward, na.rm = TRUE))]
   among <- function(top) {
     bounds <- 100 * stats::binom.test(sum(right[1:top]), top)$conf.int
     sprintf("%.0f (%.0f, %.0f)", 100 * mean(right[1:top]), bounds[1], bounds[2])
   }
   data.frame(
     rule = rule, top_40 = among(40), top_80 = among(80), all = among(length(right)),
-    known = length(right)
+    known = length(right), enzymes_in_top_80 = length(unique(enzymes[1:80]))
   )
-})))
+}, names(rules), rules)))

@@ -62,7 +62,8 @@ std::vector<int> elimination_ranks(const Circuit& circuit, const std::vector<int
   }
   std::sort(order.begin(), order.end());
   std::vector<int> ranks(circuit.nodes, kUnreached);
-  for (int rank = 0; rank < static_cast<int>(order.size()); ++rank) ranks[order[rank].second] = rank;
+  for (int rank = 0; rank < static_cast<int>(order.size()); ++rank)
+    ranks[order[rank].second] = rank;
   return ranks;
 }
 
@@ -125,6 +126,7 @@ class Newton {
     for (std::size_t at = 0; at < branches_.size(); ++at) {
       const Branch& branch = branches_[at];
       const double current = branch.sign * branch.current(drops_[at]);
+      // A dead end should show 0, not rounding error.
       if (std::abs(current) > 1e-3 * kCurrentTolerance) currents[branch.wire] = injected_ * current;
     }
     return currents;

@@ -1,6 +1,5 @@
 #include "core/circuit/influence.h"
 
-
 namespace qtlmech {
 namespace {
 

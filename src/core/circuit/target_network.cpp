@@ -88,8 +88,10 @@ std::vector<double> TargetNetwork::currents(const std::vector<Locus>& loci,
   Circuit circuit{genes(), wires_, {}, target_};
   double largest = 0;
   for (const Wire& wire : wires_) largest = std::max(largest, wire.conductance);
+  double injected = 0;
   for (const Locus& locus : loci) {
     if (locus.current == 0 || !is_reached_from(locus)) continue;
+    injected += locus.current;
     const int source = circuit.nodes++;
     circuit.sources.push_back({source, locus.current});
     for (const int gene : locus.candidates) {
@@ -98,6 +100,10 @@ std::vector<double> TargetNetwork::currents(const std::vector<Locus>& loci,
   }
   std::vector<double> currents = solve_circuit(circuit, worker);
   currents.resize(wires_.size());
+  // What the solver cannot tell from nothing must give no direction and no route.
+  for (double& current : currents) {
+    current = std::abs(current) > kCurrentTolerance * injected ? current : 0;
+  }
   return currents;
 }
 
