@@ -21,8 +21,8 @@ cpp_score_candidates <- function(network, candidates, settings, execution) {
     .Call(`_qtlmech_cpp_score_candidates`, network, candidates, settings, execution)
 }
 
-cpp_general_influences <- function(network) {
-    .Call(`_qtlmech_cpp_general_influences`, network)
+cpp_general_influences <- function(network, execution) {
+    .Call(`_qtlmech_cpp_general_influences`, network, execution)
 }
 
 cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execution) {

@@ -8,7 +8,7 @@ gene_speller <- function(traits, genes, names) {
   meanings <- list(traits, own, own)
   names <- sort(unique(names), method = "radix")
   spelt <- rep(NA_character_, length(names))
-  for (key in list(identity, tolower)) {
+  for (key in list(identity, tolower, loose_name)) {
     for (kind in seq_along(aliases)) {
       open <- is.na(spelt)
       spelt[open] <- meanings[[kind]][match(key(names[open]), only_unique(key(aliases[[kind]])))]
@@ -40,10 +40,8 @@ as_loci <- function(loci) {
   }
   check_candidate_count(nrow(loci))
   names_in <- function(values, what) {
-    distinct <- unique(values)
-    names <- as_names(distinct)[match(values, distinct)]
-    check_names(names, what, "loci")
-    names
+    indexed <- index_names(values, what, "loci")
+    indexed$names[indexed$at]
   }
   table <- data.frame(
     target = names_in(required_column(loci, c("target", "trait"), "loci"), "target"),

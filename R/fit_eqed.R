@@ -164,7 +164,8 @@ score_candidates <- function(loci, interactome, method, score, n_walks, threads)
   live <- !is.na(values[candidates$row]) & candidates$current > 0
   circuits <- length(unique(candidates[[if (method == "multi") "target" else "locus"]][live]))
   scores <- list(current = unit * values, influence = gathered("influences"))
-  general <- cpp_general_influences(interactome)[match(loci$gene, interactome$genes)]
+  general <- cpp_general_influences(interactome, new_execution(1, "Scoring candidates"))
+  general <- general[match(loci$gene, interactome$genes)]
   scores$specificity <- scores$influence / replace(general, general == 0, NA)
   list(
     scores = c(list(score = scores[[score]]), scores),

@@ -24,15 +24,15 @@ solve_circuit <- function(edges, sources, ground) {
   wires <- as_wires(edges)
   check_sources(sources)
   check_selection(ground, "ground")
-  if (nrow(wires) == 0 && sum(sources) == 0) {
+  if (nrow(edges) == 0 && sum(sources) == 0) {
     edges$current <- numeric()
     return(edges)
   }
-  nodes <- sort(unique(c(wires$from, wires$to)), method = "radix")
+  nodes <- wires$nodes
   grounds <- match(resolve_names(ground, nodes, "node", "ground", tolower), nodes)
   index <- replace(seq_along(nodes), grounds, grounds[1]) - 1L
-  wires$from <- index[match(wires$from, nodes)]
-  wires$to <- index[match(wires$to, nodes)]
+  wires$from <- index[wires$from]
+  wires$to <- index[wires$to]
 
   supply <- numeric(length(nodes))
   if (length(sources) > 0) {
@@ -54,6 +54,7 @@ solve_circuit <- function(edges, sources, ground) {
   edges
 }
 
+# The edges' columns, with their ends as positions in `nodes`.
 as_wires <- function(edges) {
   if (!is.data.frame(edges)) {
     abort_input("{.arg edges} must be a data frame of from, to, conductance and directed.")
@@ -67,18 +68,33 @@ as_wires <- function(edges) {
     }
     values
   }
-  wires <- data.frame(from = as_names(column("from")), to = as_names(column("to")))
-  check_names(wires$from, "first node", "edges")
-  check_names(wires$to, "second node", "edges")
-  conductance <- number_column(column("conductance", 1), "the conductance", wires$from, "edges")
-  wires$conductance <- relative_conductances(conductance, wires, "conductance", "edges")
-  wires$directed <- as.logical(column("directed", FALSE))
+  from <- index_names(column("from"), "first node", "edges")
+  to <- index_names(column("to"), "second node", "edges")
+  nodes <- union(from$names, to$names)
+  wires <- list(
+    nodes = nodes, from = match(from$names, nodes)[from$at], to = match(to$names, nodes)[to$at],
+    directed = as.logical(column("directed", FALSE))
+  )
+  wires$conductance <- relative_conductances(
+    number_column(column("conductance", 1), "the conductance", nodes[wires$from], "edges"),
+    list(from = nodes[wires$from], to = nodes[wires$to]), "conductance", "edges"
+  )
   if (anyNA(wires$directed)) {
     abort_input(
       "{.field directed} must be TRUE or FALSE, unlike in row {some(which(is.na(wires$directed)))}."
     )
   }
   wires
+}
+
+# as_names() for a long column of few `names`: `at` says which of them each row has.
+index_names <- function(values, what, arg) {
+  distinct <- unique(values)
+  indexed <- list(names = as_names(distinct), at = match(values, distinct))
+  if (any(indexed$names %in% c(NA, ""))) {
+    check_names(indexed$names[indexed$at], what, arg)
+  }
+  indexed
 }
 
 # Beyond this ratio of conductances, rounding could decide the currents.

@@ -75,12 +75,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_general_influences
-std::vector<double> cpp_general_influences(const Rcpp::List& network);
-RcppExport SEXP _qtlmech_cpp_general_influences(SEXP networkSEXP) {
+SEXP cpp_general_influences(const Rcpp::List& network, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_general_influences(SEXP networkSEXP, SEXP executionSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_general_influences(network));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_general_influences(network, execution));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -157,7 +158,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_solve_circuit", (DL_FUNC) &_qtlmech_cpp_solve_circuit, 4},
     {"_qtlmech_cpp_target_currents", (DL_FUNC) &_qtlmech_cpp_target_currents, 3},
     {"_qtlmech_cpp_score_candidates", (DL_FUNC) &_qtlmech_cpp_score_candidates, 4},
-    {"_qtlmech_cpp_general_influences", (DL_FUNC) &_qtlmech_cpp_general_influences, 1},
+    {"_qtlmech_cpp_general_influences", (DL_FUNC) &_qtlmech_cpp_general_influences, 2},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},
     {"_qtlmech_cpp_gene_weights", (DL_FUNC) &_qtlmech_cpp_gene_weights, 5},

@@ -60,15 +60,17 @@ Rcpp::List wrap_flows(const std::vector<qtlmech::FlowTally>& flows) {
       Rcpp::Named("power_sums") = power_sums);
 }
 
-// Runs one circuit as a task, so that Ctrl-C is seen.
-template <class Solve>
-SEXP currents_of(const Rcpp::List& execution, Solve solve) try {
-  std::vector<double> currents;
-  qtlmech::for_each_task(1, bindings::as_execution(execution),
-                         [&](int, const qtlmech::Worker& worker) { currents = solve(worker); });
-  return Rcpp::wrap(currents);
-} catch (const qtlmech::Unsolved&) {
-  return R_NilValue;
+// Runs one job as a task, so that Ctrl-C is seen.
+template <class Job>
+SEXP run_alone(const Rcpp::List& execution, Job job) {
+  std::vector<double> values;
+  try {
+    qtlmech::for_each_task(1, bindings::as_execution(execution),
+                           [&](int, const qtlmech::Worker& worker) { values = job(worker); });
+  } catch (const qtlmech::Unsolved&) {
+    return R_NilValue;
+  }
+  return Rcpp::wrap(values);
 }
 
 }  // namespace
@@ -86,7 +88,7 @@ SEXP cpp_solve_circuit(const Rcpp::List& wires, const std::vector<double>& suppl
   for (int node = 0; node < circuit.nodes; ++node) {
     if (supply[node] > 0 && node != ground) circuit.sources.push_back({node, supply[node]});
   }
-  return currents_of(execution, [&](const qtlmech::Worker& worker) {
+  return run_alone(execution, [&](const qtlmech::Worker& worker) {
     return qtlmech::solve_circuit(circuit, worker);
   });
 }
@@ -97,7 +99,7 @@ SEXP cpp_target_currents(const Rcpp::List& network, const Rcpp::List& candidates
                          const Rcpp::List& execution) {
   const qtlmech::Interactome interactome = as_interactome(network);
   const qtlmech::Target target = as_targets(candidates).at(0);
-  return currents_of(execution, [&](const qtlmech::Worker& worker) {
+  return run_alone(execution, [&](const qtlmech::Worker& worker) {
     const qtlmech::TargetNetwork own(interactome, target.gene);
     const std::vector<double> currents = own.currents(target.loci, worker);
     std::vector<double> by_edge(interactome.edges.size());
@@ -124,6 +126,9 @@ SEXP cpp_score_candidates(const Rcpp::List& network, const Rcpp::List& candidate
 }
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> cpp_general_influences(const Rcpp::List& network) {
-  return qtlmech::general_influences(as_interactome(network));
+SEXP cpp_general_influences(const Rcpp::List& network, const Rcpp::List& execution) {
+  const qtlmech::Interactome interactome = as_interactome(network);
+  return run_alone(execution, [&](const qtlmech::Worker& worker) {
+    return qtlmech::general_influences(interactome, worker);
+  });
 }

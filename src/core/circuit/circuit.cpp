@@ -71,6 +71,7 @@ class Newton {
  public:
   Newton(const Circuit& circuit, const Worker& worker) : worker_(worker) {
     const std::vector<int> live = live_wires(circuit);
+    worker.stop_if_cancelled();
     const std::vector<int> ranks = elimination_ranks(circuit, live);
     supply_.setZero(*std::max_element(ranks.begin(), ranks.end()) + 1);
     for (const Source& source : circuit.sources) supply_[ranks[source.node]] += source.current;
@@ -150,6 +151,7 @@ class Newton {
 
   // In the Hessian, which could otherwise fall apart, a blocked diode leaks: less at every step.
   bool find_direction(SplitLaplacian& laplacian, double tolerance) {
+    worker_.stop_if_cancelled();
     leak_ = std::max(0.1 * leak_, 1e-6 * weakest_);
     for (std::size_t at = 0; at < branches_.size(); ++at) {
       const Branch& branch = branches_[at];

@@ -27,7 +27,7 @@ Eigen::VectorXd moved(const std::vector<Move>& moves, const Eigen::VectorXd& sea
   return next;
 }
 
-std::vector<double> expected_visits(const std::vector<Wire>& wires, const Eigen::VectorXd& starts) {
+std::vector<double> expected_visits(const std::vector<Wire>& wires, const Eigen::VectorXd& starts, const Worker& worker) {
   const auto genes = static_cast<int>(starts.size());
   std::vector<Move> first_moves;
   std::vector<Move> later_moves;
@@ -46,6 +46,7 @@ std::vector<double> expected_visits(const std::vector<Wire>& wires, const Eigen:
   Eigen::VectorXd searches = moved(first_moves, starts);
   Eigen::VectorXd visits = searches;
   for (int step = 1; step < kMostSteps; ++step) {
+    worker.stop_if_cancelled();
     searches = moved(later_moves, searches);
     visits += searches;
   }
@@ -63,7 +64,7 @@ Eigen::VectorXd regulated_genes(const std::vector<Wire>& wires, int genes) {
 
 }  // namespace
 
-std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network) {
+std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network, const Worker& worker) {
   const std::vector<Wire> wires = network.weigh(interactome.edges);
   Eigen::VectorXd starts = regulated_genes(wires, network.genes());
   for (int gene = 0; gene < network.genes(); ++gene) {
@@ -71,12 +72,12 @@ std::vector<double> influences(const Interactome& interactome, const TargetNetwo
   }
   starts[network.target()] = 0;
   starts[network.target()] = starts.sum() > 0 ? starts.sum() : 1;
-  return expected_visits(wires, starts / starts.sum());
+  return expected_visits(wires, starts / starts.sum(), worker);
 }
 
-std::vector<double> general_influences(const Interactome& interactome) {
+std::vector<double> general_influences(const Interactome& interactome, const Worker& worker) {
   const Eigen::VectorXd starts = regulated_genes(interactome.edges, interactome.genes());
-  return expected_visits(interactome.edges, starts / starts.sum());
+  return expected_visits(interactome.edges, starts / starts.sum(), worker);
 }
 
 }  // namespace qtlmech

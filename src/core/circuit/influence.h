@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "core/circuit/target_network.h"
+#include "core/support/parallel.h"
 
 namespace qtlmech {
 
 // Half of the searches start at the target, and the rest at other genes by squared correlation.
-std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network);
+std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network, const Worker& worker);
 
 // Without a target: every regulated gene is as likely a start, and only weights count.
-std::vector<double> general_influences(const Interactome& interactome);
+std::vector<double> general_influences(const Interactome& interactome, const Worker& worker);
 
 }  // namespace qtlmech
