@@ -46,8 +46,8 @@ pooled_restarts <- function(fit, restart = NULL) {
 
 least_stability <- 0.8
 
-check_fit <- function(fit) {
-  check_object(fit, "qtlmech_activities", c("fit_nca", "fit_factors"), "fit")
+check_fit <- function(fit, arg = "fit") {
+  check_object(fit, "qtlmech_activities", c("fit_nca", "fit_factors"), arg)
 }
 
 has_activity <- function(fit) {

@@ -34,9 +34,7 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
 
 # A static scan of just some rows of the map.
 scan_at_markers <- function(study, rows, coding, traits, threads) {
-  kept <- seq_len(nrow(study$markers)) %in% rows
-  study$genotypes <- subset_genotypes(study$genotypes, seq_along(study$ids), study$markers, kept)
-  study$markers <- keep_rows(study$markers, kept)
+  study <- keep_markers(study, seq_len(nrow(study$markers)) %in% rows)
   run_engine(study, list(method = "lm", coding = coding, temporal = FALSE), traits, TRUE, threads)
 }
 

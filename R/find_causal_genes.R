@@ -35,9 +35,7 @@ find_causal_genes <- function(scan, hotspots = find_hotspots(scan, fdr, lod = lo
                               candidates = NULL, ..., fdr = 0.05, lod = NULL) {
   check_scan(scan)
   study <- scan$study
-  defaults <- list(
-    models = c("causal", "independent", "partial_causal"), coding = scan$settings$coding
-  )
+  defaults <- list(models = forward_models, coding = scan$settings$coding)
   check_unique(...names(), "name", "...")
   settings <- do.call(causality_settings, c(list(...), defaults[!names(defaults) %in% ...names()]))
   if (is.null(candidates) && is.null(positions_like_genes(study))) {
@@ -74,6 +72,8 @@ find_causal_genes <- function(scan, hotspots = find_hotspots(scan, fdr, lod = lo
   )
 }
 
+forward_models <- c("causal", "independent", "partial_causal")
+
 no_pairs <- data.frame(row = integer(), x = character(), y = character(), marker = character())
 
 # For each hotspot, the names of traits, or NULL for its cis genes.
@@ -101,15 +101,19 @@ candidates_by_hotspot <- function(candidates, hotspots, study) {
 hotspot_pairs <- function(row, hotspot, candidates, peaks, markers) {
   targets <- keep_rows(peaks, !peaks$cis & in_hotspot(markers, hotspot, peaks$row))
   reaching <- in_hotspot(markers, hotspot, peaks$first_row, peaks$last_row)
-  pairs <- expand.grid(
-    y = targets$trait, x = candidates %||% peaks$trait[peaks$cis & reaching],
-    stringsAsFactors = FALSE
-  )
-  pairs <- keep_rows(pairs, pairs$x != pairs$y)
-  if (nrow(pairs) > 0) {
+  if (nrow(targets) > 0) {
     marker <- if (is.na(hotspot$marker)) markers$marker[commonest_row(targets)] else hotspot$marker
-    data.frame(row = row, x = pairs$x, y = pairs$y, marker = marker)
+    pairs_of(candidates %||% peaks$trait[peaks$cis & reaching], targets$trait, marker, row)
   }
+}
+
+pairs_of <- function(candidates, targets, marker, row = 1L) {
+  x <- rep(candidates, each = length(targets))
+  pairs <- data.frame(
+    row = rep(row, length(x)), x = x, y = rep(targets, length(candidates)),
+    marker = rep(marker, length(x))
+  )
+  keep_rows(pairs, pairs$x != pairs$y)
 }
 
 # A row for each hotspot and candidate, best first.

@@ -19,9 +19,9 @@ open_plot <- function(given, ...) {
   do.call(graphics::plot.default, utils::modifyList(defaults, given))
 }
 
-top_legend <- function(labels, ...) {
+top_legend <- function(labels, ..., size = 0.85) {
   graphics::legend(
-    "bottom", legend = labels, inset = c(0, 1), xpd = NA, horiz = TRUE, bty = "n", cex = 0.85, ...
+    "bottom", legend = labels, inset = c(0, 1), xpd = NA, horiz = TRUE, bty = "n", cex = size, ...
   )
 }
 

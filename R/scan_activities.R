@@ -27,7 +27,7 @@ scan_activities <- function(fit, n_perm = 1000, traits = NULL, coding = "genotyp
   }
   scan <- new_scan(activity_study(fit), settings, traits, n_perm, keep_lod, threads)
   scan$peaks$stability <- unname(fit$stability[scan$traits[scan$peaks$trait]])
-  scan$peaks$n_linked_targets <- count_linked_targets(scan, fit, threads)
+  scan$peaks$n_linked_targets <- count_linked_targets(scan, scan$peaks, fit, threads)
   scan
 }
 
@@ -68,9 +68,8 @@ restart_data <- function(study, traits, restarts) {
 # Below this pointwise p-value, a target or an activity counts as linked to a given marker.
 linked_p <- 0.001
 
-count_linked_targets <- function(scan, fit, threads) {
+count_linked_targets <- function(scan, peaks, fit, threads) {
   targets <- target_matrix(fit)[, scan$traits, drop = FALSE]
-  peaks <- scan$peaks
   if (nrow(peaks) == 0) {
     return(integer())
   }

@@ -19,10 +19,7 @@ subset.qtlmech_study <- function(x, ids = NULL, traits = NULL, chr = NULL, times
   if (!is.null(chr)) {
     check_genotyped(x)
     chr <- resolve_names(chr, unique(x$markers$chr), "chromosome", "chr", chromosome_key)
-    x$genotypes <- subset_genotypes(
-      x$genotypes, seq_along(x$ids), x$markers, x$markers$chr %in% chr
-    )
-    x$markers <- keep_rows(x$markers, x$markers$chr %in% chr)
+    x <- keep_markers(x, x$markers$chr %in% chr)
   }
   x <- keep_samples(x, "time", if (is.numeric(times)) signif(times, 14) else times, "times")
   x <- keep_samples(x, "condition", conditions, "conditions")
@@ -52,6 +49,12 @@ keep_traits <- function(study, traits) {
   if (!is.null(study$genes)) {
     study$genes$trait[!study$genes$trait %in% measured] <- NA
   }
+  study
+}
+
+keep_markers <- function(study, kept) {
+  study$genotypes <- subset_genotypes(study$genotypes, seq_along(study$ids), study$markers, kept)
+  study$markers <- keep_rows(study$markers, kept)
   study
 }
 

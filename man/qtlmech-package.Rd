@@ -47,6 +47,9 @@ Larger input is refused at once.\tabular{ll}{
    factors, and restarts \tab 2,000 \cr
    factors x genes x restarts \tab 500 million \cr
    regulators, in network component analysis \tab 5,000 \cr
+   edges of a circuit \tab 10 million \cr
+   candidates over all loci and targets \tab 50 million \cr
+   targets of eQED \tab 1 million \cr
 }
 }
 
