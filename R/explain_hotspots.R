@@ -104,11 +104,11 @@ check_gene_density <- function(study, places) {
   counts <- vapply(places, function(place) nrow(place$genes), 0L)
   signs <- c(
     max(placed$end) > shortest_physical_map && nrow(placed) < fewest_genome_genes,
-    mean(colnames(study$traits) %in% placed$trait) < 0.5, stats::median(counts) < 3
+    mean(colnames(study$traits) %in% placed$trait) < 0.5, stats::median(counts) < 2
   )
   if (length(places) > 0 && any(signs, na.rm = TRUE)) {
     warn_input(
-      "{.arg genes} places only {with_commas(nrow(placed))} gene{?s}, too few to rely on.",
+      "{.arg genes} places only {with_commas(nrow(placed))} {cli::qty(nrow(placed))}gene{?s}.",
       i = "The true gene may be missing. Give {.fn make_study} all genes, measured or not."
     )
   }

@@ -27,7 +27,7 @@ plot_hotspot <- function(genes, hotspot = NULL, main = NULL) {
   own <- own[order(own$rank), ]
   panels <- Filter(function(values) any(is.finite(values)), list(
     "Score" = own$score, "Joint LOD\nfrom peak" = -own$lod_drop, "Cis LOD" = own$cis_lod,
-    "Traits\nmediated" = own$n_causal + own$n_partial, "Network\nspecificity" = own$specificity
+    "Traits called\ncausal" = own$n_causal, "Network\nspecificity" = own$specificity
   ))
   in_bp <- max(own$pos) > shortest_physical_map
   pos <- own$pos / if (in_bp) 1000 else 1

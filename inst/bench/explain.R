@@ -28,7 +28,7 @@ ranks <- lapply(
 )
 for (kind in names(ranks)) {
   own <- ranks[[kind]]
-  cat("\n", kind, "variants:", nrow(own), "of 150 planted genes lie under a hotspot\n")
+  cat("\n", kind, "variants:", nrow(own), "hotspots hold one of the 150 planted genes\n")
   print(
     round(
       rbind(first = colMeans(own == 1), top_three = colMeans(own <= 3), mean_rank = colMeans(own)),

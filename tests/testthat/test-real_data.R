@@ -101,3 +101,15 @@ test_that("NCA runs on the E. coli files as they are", {
   oracle <- withr::with_seed(1, oracle_nca(expression, pattern, 0, 100))
   expect_lte(min(fit$convergence$objective), oracle$objective)
 })
+
+test_that("the validated genes of four yeast hotspots rank in the top three", {
+  scan <- run_scan(real_study("yeast-brem2005", genes = "genes"), "lm", n_perm = 100)
+  hotspots <- find_hotspots(scan)
+  binding <- real_table("yeast-annotation", "tf_binding")
+  withr::local_seed(1)
+  genes <- suppressMessages(explain_hotspots(
+    scan, hotspots[hotspots$chr %in% c(2, 5, 8, 12), ],
+    binding[binding$source == "harbison2004_p001", 1:2], real_table("yeast-annotation", "ppi")[1:2]
+  ))
+  expect_true(all(c("AMN1", "URA3", "GPA1", "HAP1") %in% genes$symbol[genes$rank <= 3]))
+})
