@@ -96,15 +96,16 @@ check_explainable <- function(scan) {
   }
 }
 
-# No organism with a physical map has as few genes as this.
-fewest_genome_genes <- 4000
+# Even the smallest genomes that can be crossed have more base pairs and genes than this.
+smallest_genome <- c(bp = 5e6, genes = 4000)
 
 check_gene_density <- function(study, places) {
   placed <- study$genes[!is.na(study$genes$start), ]
   counts <- vapply(places, function(place) nrow(place$genes), 0L)
   signs <- c(
-    max(placed$end) > shortest_physical_map && nrow(placed) < fewest_genome_genes,
-    mean(colnames(study$traits) %in% placed$trait) < 0.5, stats::median(counts) < 2
+    sum(tapply(placed$end, placed$chr, max)) > smallest_genome[["bp"]] &&
+      nrow(placed) < smallest_genome[["genes"]],
+    mean(colnames(study$traits) %in% placed$trait) < 0.5, stats::median(counts) == 0
   )
   if (length(places) > 0 && any(signs, na.rm = TRUE)) {
     warn_input(

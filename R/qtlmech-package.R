@@ -1,14 +1,26 @@
-#' qtlmech: where and when an eQTL acts
+#' qtlmech: where, when and how an eQTL acts
 #'
-#' Build a study with [read_study()] or [make_study()], scan it with [scan_eqtl()] or
-#' [scan_temporal()], and list its eQTLs with [find_eqtls()]. [fit_effects()] estimates what one
-#' marker does to one trait, and [as_scanone()] hands results to R/qtl and qtl2.
+#' Build a study with [read_study()] or [make_study()]. Then:
 #'
-#' [find_hotspots()] finds where eQTLs cluster, [test_enrichment()] what their genes share, and
-#' [find_causal_genes()] and [test_causality()] through which gene a locus acts.
+# nolint start: line_length_linter.
+#' | question | functions | vignette |
+#' | --- | --- | --- |
+#' | Where does a variant act, and when? | [scan_eqtl()], [scan_temporal()], [find_eqtls()], [fit_effects()] | `qtlmech` |
+#' | Can R/qtl or qtl2 take over? | [as_scanone()], [as_scan1()], [as_cross()] | `qtlmech` |
+#' | Where do eQTLs cluster? | [find_hotspots()], [test_enrichment()] | `hotspots` |
+#' | Through which transcript? | [find_causal_genes()], [test_causality()] | `hotspots` |
+#' | Through which regulator? | [fit_factors()], [scan_activities()], [scan_interactions()] | `activities` |
+#' | By its concentration or its affinity? | [fit_nca()], [scan_affinities()] | `affinities` |
+#' | Along which path? | [find_loci()], [fit_eqed()], [find_pathways()] | `pathways` |
+#' | On which phenotype? | [fit_cqtl()] | `clinical` |
+#' | All told, which gene is behind a hotspot? | [explain_hotspots()], [plot_hotspot()] | `mechanism` |
+# nolint end
 #'
-#' [fit_factors()] infers the activities of regulators, [scan_activities()] maps them, and
-#' [scan_interactions()] finds genotypes whose effect depends on them.
+#' `citation("qtlmech")` lists the papers behind the methods.
+#'
+#' @section Several machines:
+#' Under a `future::plan()`, scans, restarts, circuits and chains are split among its workers.
+#' Results are identical, if the workers' processors have the same vector instructions.
 #'
 #' @section Options:
 #' * `qtlmech.threads`: the default number of threads. Unset, all cores are used. Results do not

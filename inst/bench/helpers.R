@@ -43,7 +43,13 @@ report <- function(times, ...) {
     )
     cat("\n")
   }
-  print(rbind(...), row.names = FALSE, right = FALSE)
+  bars <- rbind(...)
+  print(bars, row.names = FALSE, right = FALSE)
+  # all.R collects the bars of every script.
+  collected <- Sys.getenv("QTLMECH_BARS")
+  if (nzchar(collected)) {
+    saveRDS(rbind(if (file.exists(collected)) readRDS(collected), bars), collected)
+  }
 }
 
 # The size of Lin et al.'s study. Neighbouring markers differ in 3 individuals of 100.

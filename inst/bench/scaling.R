@@ -26,6 +26,19 @@ print(digits = 3, t(sapply(designs, function(design) {
   callr::r(measure, list(path))
 })))
 
+saveRDS(
+  paper_study(n_traits = 50000, n_individuals = 200, n_markers = 8000), path, compress = FALSE
+)
+large <- callr::r(args = list(path), function(path) {
+  source("inst/bench/helpers.R", local = TRUE)
+  study <- readRDS(path)
+  c(seconds_of(function() find_eqtls(scan_eqtl(study))), peak_megabytes())
+})
+report(
+  c("200 individuals, 8,000 markers, 50,000 traits" = large[1]),
+  at_most("its peak memory (MB)", large[2], 3000)
+)
+
 cat("\nSeconds from an interrupt to the prompt\n")
 print(sapply(c("mptga_robust", "mptga", "fisher"), function(method) {
   session <- callr::r_bg(args = list(method), function(method) {
