@@ -5,6 +5,18 @@ cpp_fit_pairs <- function(traits, settings, pairs, execution) {
     .Call(`_qtlmech_cpp_fit_pairs`, traits, settings, pairs, execution)
 }
 
+cpp_cqtl_chains <- function(model, schedule, chains, seed, execution) {
+    .Call(`_qtlmech_cpp_cqtl_chains`, model, schedule, chains, seed, execution)
+}
+
+cpp_cqtl_iterate <- function(model, state, iterations, seed) {
+    .Call(`_qtlmech_cpp_cqtl_iterate`, model, state, iterations, seed)
+}
+
+cpp_diagnose <- function(draws) {
+    .Call(`_qtlmech_cpp_diagnose`, draws)
+}
+
 cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execution) {
     .Call(`_qtlmech_cpp_fit_curves`, traits, designs, design_index, with_covariance, execution)
 }

@@ -34,6 +34,9 @@
 #' | pairs in one causality test | 50 million |
 #' | factors, and restarts | 2,000 |
 #' | factors x genes x restarts | 500 million |
+#' | clinical traits in one fit | 200 |
+#' | clinical QTL terms x (individuals + 10 x traits) | 200 million |
+#' | values kept from the chains | 200 million |
 #'
 #' @keywords internal
 #' @useDynLib qtlmech, .registration = TRUE
@@ -44,7 +47,8 @@
 
 size_limits <- c(
   markers = 2e6, genotype_values = 1e9, samples = 2e6, permuted_values = 5e8, lod_values = 2e9,
-  degree = 20, related = 1e4, pairs = 5e7, factors = 2000
+  degree = 20, related = 1e4, pairs = 5e7, factors = 2000, clinical = 200, term_values = 2e8,
+  drawn_values = 2e8
 )
 
 # Stored in every study, scan and fit, so that later releases can read what was saved.

@@ -31,25 +31,38 @@
 #'   drive the traits. `linked` and `effect` then describe QTLs of the activities.
 #' @param interacting The share of those traits whose response to one regulator depends on a
 #'   genotype.
+#' @param n_clinical For the design of [fit_cqtl()]: the number of clinical traits. With 3 and the
+#'   other defaults, it is that of Mutshinda et al. (2012): a backcross with 25 markers 3 cM apart,
+#'   each with a gene. With genotypes G of -1 and 1, expression is 0.5 G plus standard normal noise.
+#'   Each trait depends on marker 24, and on gene 14, on the product of pair 4, or on gene 18.
+#'   `effect` is the coefficient of all these, and the residual variances are 139, 124 and 128.
+#'   `missing` applies to the expression alone.
+#' @param residual_cor The correlation between the residuals of the clinical traits.
 #'
 #' @return A study. That of `simulate_study()` has the element `truth`: a data frame of `trait`,
 #'   `chr`, `pos`, `marker`, `effect`, `type` and `driver`, with a row for each eQTL. With
 #'   `relation`, it has a row for each pair, with `x`, `y`, `chr`, `marker` and `relation`. With
 #'   `n_regulators`, it is a list of the `activities`, their `weights` and `qtls`, the
 #'   `interactions`, and a `network` that lacks 30% of the true links and has as many false ones.
+#'   With `n_clinical`, it has a row for each effect, with `trait`, `term`, `marker`, `gene`,
+#'   `effect`, `chr` and `pos`.
 #' @examples
 #' set.seed(1)
 #' study <- simulate_study(n_traits = 20, times = 0:5)
 #' study$truth
 #' example_study()
 #' @export
-simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100, n_chr = 5,
-                           chr_length = 100, times = NULL,
-                           cross_type = c("dh", "bc", "haploid", "f2"), linked = 0.5, cis = 0.5,
-                           hotspot = 0.5 * driver, effect = 1, rho = 0.5, individual = 0,
-                           missing = 0,
-                           missing_genotypes = 0, driver = FALSE, relation = NULL, strength = 0.5,
-                           constant = FALSE, shared_trend = 0, n_regulators = 0, interacting = 0) {
+simulate_study <- function(n_individuals = 100, n_markers = if (n_clinical > 0) 25 else 200,
+                           n_traits = if (n_clinical > 0) n_markers else 100,
+                           n_chr = if (n_clinical > 0) 1 else 5,
+                           chr_length = if (n_clinical > 0) 3 * (n_markers / n_chr - 1) else 100,
+                           times = NULL, cross_type = if (n_clinical > 0) "bc" else "dh",
+                           linked = 0.5, cis = 0.5, hotspot = 0.5 * driver,
+                           effect = if (n_clinical > 0) 6 else 1, rho = 0.5, individual = 0,
+                           missing = 0, missing_genotypes = 0, driver = FALSE, relation = NULL,
+                           strength = 0.5, constant = FALSE, shared_trend = 0, n_regulators = 0,
+                           interacting = 0, n_clinical = 0, residual_cor = 0) {
+  check_number(n_clinical, max = size_limits[["clinical"]], whole = TRUE)
   cross_type <- choose_one(cross_type, c("dh", "bc", "haploid", "f2"))
   check_number(n_individuals, min = 3, whole = TRUE)
   check_number(n_chr, min = 1, whole = TRUE)
@@ -62,10 +75,15 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   check_flag(driver)
   check_number(n_regulators, whole = TRUE)
   check_number(interacting, max = 1)
-  if (sum(driver || hotspot > 0, !is.null(relation), n_regulators > 0) > 1) {
+  check_number(residual_cor, max = 1)
+  if (sum(driver || hotspot > 0, !is.null(relation), n_regulators > 0, n_clinical > 0) > 1) {
     abort_input(
-      "A hotspot, a {.arg relation} and {.arg n_regulators} are separate designs; choose one."
+      "A hotspot, {.arg relation}, {.arg n_regulators} and {.arg n_clinical} are separate designs.",
+      i = "Choose one."
     )
+  }
+  if (n_clinical > 0 && !is.null(times)) {
+    abort_input("The design with {.arg n_clinical} is static.", i = "Leave out {.arg times}.")
   }
   check_flag(constant)
   shares <- mget(c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes"))
@@ -86,7 +104,9 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
     dosages = calls / if (cross_type == "f2") 2 else 1, markers = markers, times = times, rho = rho,
     individual = individual, effect = effect, strength = strength, constant = constant
   )
-  simulated <- if (n_regulators > 0) {
+  simulated <- if (n_clinical > 0) {
+    simulate_clinical_traits(design, n_traits, n_clinical, residual_cor)
+  } else if (n_regulators > 0) {
     simulate_regulated_traits(design, n_traits, n_regulators, linked, interacting)
   } else if (is.null(relation)) {
     simulate_linked_traits(design, n_traits, linked, cis, hotspot, driver)
@@ -98,7 +118,7 @@ simulate_study <- function(n_individuals = 100, n_markers = 200, n_traits = 100,
   traits$time <- rep(times, each = n_individuals)
   study <- suppressMessages(make_study(
     with_missing(calls, missing_genotypes), cbind(traits, with_missing(simulated$values, missing)),
-    markers, simulated$genes, cross_type = cross_type, unit = "cM"
+    markers, simulated$genes, simulated$clinical, cross_type = cross_type, unit = "cM"
   ))
   study$truth <- simulated$truth
   study

@@ -46,6 +46,9 @@ Larger input is refused at once.\tabular{ll}{
    pairs in one causality test \tab 50 million \cr
    factors, and restarts \tab 2,000 \cr
    factors x genes x restarts \tab 500 million \cr
+   clinical traits in one fit \tab 200 \cr
+   clinical QTL terms x (individuals + 10 x traits) \tab 200 million \cr
+   values kept from the chains \tab 200 million \cr
 }
 }
 

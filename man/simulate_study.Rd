@@ -7,16 +7,16 @@
 \usage{
 simulate_study(
   n_individuals = 100,
-  n_markers = 200,
-  n_traits = 100,
-  n_chr = 5,
-  chr_length = 100,
+  n_markers = if (n_clinical > 0) 25 else 200,
+  n_traits = if (n_clinical > 0) n_markers else 100,
+  n_chr = if (n_clinical > 0) 1 else 5,
+  chr_length = if (n_clinical > 0) 3 * (n_markers/n_chr - 1) else 100,
   times = NULL,
-  cross_type = c("dh", "bc", "haploid", "f2"),
+  cross_type = if (n_clinical > 0) "bc" else "dh",
   linked = 0.5,
   cis = 0.5,
   hotspot = 0.5 * driver,
-  effect = 1,
+  effect = if (n_clinical > 0) 6 else 1,
   rho = 0.5,
   individual = 0,
   missing = 0,
@@ -27,7 +27,9 @@ simulate_study(
   constant = FALSE,
   shared_trend = 0,
   n_regulators = 0,
-  interacting = 0
+  interacting = 0,
+  n_clinical = 0,
+  residual_cor = 0
 )
 
 example_study()
@@ -75,6 +77,15 @@ drive the traits. \code{linked} and \code{effect} then describe QTLs of the acti
 
 \item{interacting}{The share of those traits whose response to one regulator depends on a
 genotype.}
+
+\item{n_clinical}{For the design of \code{\link[=fit_cqtl]{fit_cqtl()}}: the number of clinical traits. With 3 and the
+other defaults, it is that of Mutshinda et al. (2012): a backcross with 25 markers 3 cM apart,
+each with a gene. With genotypes G of -1 and 1, expression is 0.5 G plus standard normal noise.
+Each trait depends on marker 24, and on gene 14, on the product of pair 4, or on gene 18.
+\code{effect} is the coefficient of all these, and the residual variances are 139, 124 and 128.
+\code{missing} applies to the expression alone.}
+
+\item{residual_cor}{The correlation between the residuals of the clinical traits.}
 }
 \value{
 A study. That of \code{simulate_study()} has the element \code{truth}: a data frame of \code{trait},
@@ -82,6 +93,8 @@ A study. That of \code{simulate_study()} has the element \code{truth}: a data fr
 \code{relation}, it has a row for each pair, with \code{x}, \code{y}, \code{chr}, \code{marker} and \code{relation}. With
 \code{n_regulators}, it is a list of the \code{activities}, their \code{weights} and \code{qtls}, the
 \code{interactions}, and a \code{network} that lacks 30\% of the true links and has as many false ones.
+With \code{n_clinical}, it has a row for each effect, with \code{trait}, \code{term}, \code{marker}, \code{gene},
+\code{effect}, \code{chr} and \code{pos}.
 }
 \description{
 Simulates a cross on an evenly spaced map, and traits of which some have one eQTL, or

@@ -24,6 +24,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_cqtl_chains
+Rcpp::List cpp_cqtl_chains(const Rcpp::List& model, const Rcpp::List& schedule, const std::vector<int>& chains, int seed, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_cqtl_chains(SEXP modelSEXP, SEXP scheduleSEXP, SEXP chainsSEXP, SEXP seedSEXP, SEXP executionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type schedule(scheduleSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type chains(chainsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cqtl_chains(model, schedule, chains, seed, execution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cqtl_iterate
+Rcpp::List cpp_cqtl_iterate(const Rcpp::List& model, const Rcpp::List& state, int iterations, int seed);
+RcppExport SEXP _qtlmech_cpp_cqtl_iterate(SEXP modelSEXP, SEXP stateSEXP, SEXP iterationsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
+    Rcpp::traits::input_parameter< int >::type iterations(iterationsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cqtl_iterate(model, state, iterations, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_diagnose
+Rcpp::NumericVector cpp_diagnose(const Eigen::Map<Eigen::MatrixXd>& draws);
+RcppExport SEXP _qtlmech_cpp_diagnose(SEXP drawsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Eigen::Map<Eigen::MatrixXd>& >::type draws(drawsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_diagnose(draws));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_curves
 Rcpp::List cpp_fit_curves(const Rcpp::List& traits, const Rcpp::NumericVector& designs, const std::vector<int>& design_index, bool with_covariance, const Rcpp::List& execution);
 RcppExport SEXP _qtlmech_cpp_fit_curves(SEXP traitsSEXP, SEXP designsSEXP, SEXP design_indexSEXP, SEXP with_covarianceSEXP, SEXP executionSEXP) {
@@ -93,6 +130,9 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_fit_pairs", (DL_FUNC) &_qtlmech_cpp_fit_pairs, 4},
+    {"_qtlmech_cpp_cqtl_chains", (DL_FUNC) &_qtlmech_cpp_cqtl_chains, 5},
+    {"_qtlmech_cpp_cqtl_iterate", (DL_FUNC) &_qtlmech_cpp_cqtl_iterate, 4},
+    {"_qtlmech_cpp_diagnose", (DL_FUNC) &_qtlmech_cpp_diagnose, 1},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},
     {"_qtlmech_cpp_gene_weights", (DL_FUNC) &_qtlmech_cpp_gene_weights, 5},

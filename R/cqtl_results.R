@@ -1,0 +1,132 @@
+# From the chains' draws to a fit. Draws are numbered chain after chain. Only included effects are
+# kept, each with its `draw` and its `row` in the table of effects.
+
+new_cqtl <- function(study, data, settings, runs) {
+  traits <- colnames(data$traits)
+  joined <- function(part) unlist(lapply(runs, `[[`, part))
+  averaged <- function(part) Reduce(`+`, lapply(runs, `[[`, part)) / length(runs)
+  count <- settings$chains * settings$draws
+  trait_unit <- data$scales$spread[traits]
+  term_unit <- unname(ifelse(is.na(data$terms$gene), 1, data$scales$spread[data$terms$gene]))
+  effect_unit <- c(outer(1 / term_unit, trait_unit))
+
+  included <- data.frame(draw = rep(seq_len(count), joined("sizes")), row = joined("coefficients") + 1L)
+  included$value <- joined("effects") * effect_unit[included$row]
+  cells <- which(upper.tri(diag(length(traits)), diag = TRUE), arr.ind = TRUE)
+  covariance <- t(matrix(joined("covariance") * trait_unit[cells[, 1]] * trait_unit[cells[, 2]], ncol = count))
+  colnames(covariance) <- sprintf("residual_cov[%s,%s]", traits[cells[, 1]], traits[cells[, 2]])
+  intercepts <- t(matrix(joined("intercepts") * trait_unit + data$scales$centre[traits], ncol = count))
+  colnames(intercepts) <- sprintf("intercept[%s]", traits)
+  residual_cov <- matrix(0, length(traits), length(traits), dimnames = list(traits, traits))
+  residual_cov[cells] <- residual_cov[cells[, 2:1, drop = FALSE]] <- colMeans(covariance)
+
+  effects <- effect_table(study, data, included, count)
+  sets <- credible_sets(effects, included, count, data$directions)
+  effects$set <- sets$of_row
+  fit <- structure(class = "qtlmech_cqtl", list(
+    format_version = format_version, effects = effects, set_probabilities = sets$probabilities,
+    residual_cov = residual_cov, eqtl = eqtl_table(data, averaged, term_unit),
+    n = apply(!is.na(data$traits), 2, sum), pairs = data$pairs, settings = settings,
+    map = study$markers[c("chr", "pos")], cross_type = study$cross_type,
+    draws = list(included = included, covariance = covariance, intercepts = intercepts),
+    # On the sampler's scale, for predictions.
+    means = list(
+      effects = matrix(effects$effect / effect_unit, ncol = length(traits)),
+      baseline = averaged("baseline"), eqtl_baseline = averaged("eqtl_baseline"),
+      eqtl_effects = averaged("eqtl_effects")
+    ),
+    design = data[c("terms", "factors", "scales", "covariates", "basis", "overlap")]
+  ))
+  fit$convergence <- convergence_table(fit)
+  fit$fitted <- expected_traits(fit, data)[intersect(study$ids, data$ids), , drop = FALSE]
+  fit
+}
+
+effect_table <- function(study, data, included, count) {
+  terms <- data$terms
+  traits <- colnames(data$traits)
+  place <- ifelse(is.na(terms$marker), data$pairs$marker[match(terms$gene, data$pairs$gene)], terms$marker)
+  place <- match(place, study$markers$marker)
+  rows <- nrow(terms) * length(traits)
+  times <- tabulate(included$row, rows)
+  sums <- replace(numeric(rows), times > 0, rowsum(included$value, included$row))
+  bounds <- sparse_quantiles(included, times, count, c(0.025, 0.975))
+  data.frame(
+    trait = rep(traits, each = nrow(terms)), term = terms$term, marker = terms$marker, gene = terms$gene,
+    pip = times / count, effect = sums / count, effect_lo = bounds[[1]], effect_hi = bounds[[2]],
+    set = NA_integer_, contrast = terms$contrast, chr = study$markers$chr[place],
+    pos = study$markers$pos[place]
+  )
+}
+
+# quantile(type = 1) of each row's draws, which are 0 but for the `times` that it was included.
+sparse_quantiles <- function(included, times, count, probabilities) {
+  sorted <- included$value[order(included$row, included$value)]
+  before <- cumsum(times) - times
+  negative <- tabulate(included$row[included$value < 0], length(times))
+  zeros <- count - times
+  lapply(ceiling(probabilities * count), function(rank) {
+    among_included <- ifelse(rank <= negative, rank, ifelse(rank > negative + zeros, rank - zeros, NA))
+    ifelse(is.na(among_included), 0, sorted[before + as.integer(among_included)])
+  })
+}
+
+eqtl_table <- function(data, averaged, term_unit) {
+  products <- data$terms$term == "interaction"
+  effect <- averaged("eqtl_effects")
+  data.frame(
+    data$terms[products, c("marker", "gene", "contrast")], pip = pmin(averaged("eqtl_inclusion"), 1),
+    effect = effect * term_unit[products],
+    sd = sqrt(pmax(averaged("eqtl_squares") - effect^2, 0)) * term_unit[products], row.names = NULL
+  )
+}
+
+term_labels <- function(effects) {
+  marker <- paste0(effects$marker, ifelse(effects$contrast %in% "dominance", ".dominance", ""))
+  ifelse(effects$term == "marker", marker, ifelse(
+    effects$term == "expression", effects$gene, paste0(marker, ":", effects$gene)
+  ))
+}
+
+# Draws by variables, for some rows of the table of effects. Markers may be named after genes, so
+# the kind of term is part of the name.
+effect_draws <- function(fit, rows) {
+  included <- fit$draws$included
+  effects <- fit$effects[rows, ]
+  names <- sprintf("%s[%s,%s]", effects$term, effects$trait, term_labels(effects))
+  draws <- matrix(0, nrow(fit$draws$intercepts), length(rows), dimnames = list(NULL, names))
+  column <- replace(integer(nrow(fit$effects)), rows, seq_along(rows))[included$row]
+  draws[cbind(included$draw, column)[column > 0, , drop = FALSE]] <- included$value[column > 0]
+  draws
+}
+
+size_draws <- function(fit) {
+  included <- fit$draws$included
+  count <- nrow(fit$draws$intercepts)
+  cell <- included$draw + count * ((included$row - 1L) %/% nrow(fit$design$terms))
+  matrix(
+    as.double(tabulate(cell, count * length(fit$n))), count,
+    dimnames = list(NULL, sprintf("n_terms[%s]", names(fit$n)))
+  )
+}
+
+# Each trait's residual variance and number of terms.
+overall_draws <- function(fit) {
+  cbind(fit$draws$covariance[, cumsum(seq_along(fit$n)), drop = FALSE], size_draws(fit))
+}
+
+# Rarer effects have too few draws for their R-hat to mean much.
+least_monitored_pip <- 0.05
+
+convergence_table <- function(fit) {
+  diagnose <- function(draws) {
+    apply(draws, 2, function(values) cpp_diagnose(matrix(values, ncol = fit$settings$chains)))
+  }
+  rows <- which(fit$effects$pip >= least_monitored_pip)
+  blocks <- unname(split(rows, seq_along(rows) %/% 500))
+  checks <- do.call(cbind, c(
+    list(diagnose(overall_draws(fit))), lapply(blocks, function(rows) diagnose(effect_draws(fit, rows)))
+  ))
+  varied <- !is.na(checks[1, ])
+  data.frame(variable = colnames(checks)[varied], rhat = checks[1, varied], ess = checks[2, varied], row.names = NULL)
+}

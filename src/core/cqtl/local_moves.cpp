@@ -1,0 +1,199 @@
+#include "core/cqtl/local_moves.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/cqtl/spike_slab.h"
+
+namespace qtlmech::cqtl {
+namespace {
+
+enum Move { kSwapForTrait, kFlipNeighbour, kSwapForAllTraits, kFlipOtherTrait };
+
+// Included terms are integrated out if they are this close to a move, and not too many.
+constexpr double kNearCorrelation = 0.3;
+constexpr int kMostNearTerms = 12;
+constexpr int kMostNearEffects = 48;
+constexpr int kMostPlaces = kMostNearTerms + 2;
+
+// More terms make a sweep dearer, and so leave time for more moves.
+constexpr int kTermsPerMove = 100;
+constexpr int kMostMovesPerTrait = 20;
+
+}  // namespace
+
+LocalMoves::LocalMoves(Chain& chain, Neighbours& neighbours)
+    : chain_(chain),
+      neighbours_(neighbours),
+      gram_(kMostPlaces, kMostPlaces),
+      baseline_gram_(kMostPlaces, kMostPlaces),
+      scores_(chain.model.trait_count(), kMostPlaces) {
+  const int most_members = kMostNearEffects + 2 * chain.model.trait_count();
+  for (Block* block : {&current_, &proposed_}) {
+    block->factor.resize(most_members, most_members);
+    block->whitened.resize(most_members);
+  }
+}
+
+// The number of moves must not depend on the state.
+void LocalMoves::run() {
+  const int moves = chain_.model.trait_count() *
+                    std::min(1 + chain_.model.terms() / kTermsPerMove, kMostMovesPerTrait);
+  for (int done = 0; done < moves && !chain_.included.empty(); ++done) {
+    chain_.worker.stop_if_cancelled();
+    move();
+  }
+}
+
+void LocalMoves::move() {
+  RandomStream& random = chain_.random;
+  const int traits = chain_.model.trait_count();
+  const Coefficient anchor = chain_.included[random.below(static_cast<int>(chain_.included.size()))];
+  const auto kind = static_cast<Move>(random.below(traits > 1 ? 4 : 2));
+  double ratio = 0;
+  if (kind == kFlipOtherTrait) {
+    gather(anchor.term, anchor.term);
+    ratio = propose_flip(0, (anchor.trait + 1 + random.below(traits - 1)) % traits);
+  } else {
+    const Neighbour* partner = draw_neighbour(anchor.term);
+    if (partner == nullptr) return;
+    gather(anchor.term, partner->term);
+    ratio = kind == kFlipNeighbour ? propose_flip(1, anchor.trait)
+                                   : propose_swap(anchor.trait, kind == kSwapForAllTraits, *partner);
+  }
+  measure();
+  solve(current_);
+  solve(proposed_);
+  if (!std::isfinite(current_.log_evidence)) return;
+  const double chance = ratio * std::exp(proposed_.log_evidence - current_.log_evidence);
+  adopt(random.uniform() < chance ? proposed_ : current_);
+}
+
+const Neighbour* LocalMoves::draw_neighbour(int term) {
+  double rest = chain_.random.uniform();
+  for (const Neighbour& neighbour : neighbours_.of(term)) {
+    rest -= neighbour.chance;
+    if (rest < 0) return &neighbour;
+  }
+  return nullptr;
+}
+
+// The near terms are the same before and after a move, as its reversal needs.
+void LocalMoves::gather(int anchor, int partner) {
+  terms_.assign(1, anchor);
+  if (partner != anchor) terms_.push_back(partner);
+  const auto moving = static_cast<int>(terms_.size());
+  int near_effects = 0;
+  for (int place = 0; place < moving; ++place) {
+    for (const Neighbour& near : neighbours_.of(terms_[place])) {
+      if (near.correlation < kNearCorrelation) break;
+      if (chain_.is_included(near.term) &&
+          std::find(terms_.begin(), terms_.end(), near.term) == terms_.end()) {
+        terms_.push_back(near.term);
+        near_effects += chain_.traits_affected[near.term];
+      }
+    }
+  }
+  if (near_effects > kMostNearEffects || static_cast<int>(terms_.size()) > moving + kMostNearTerms) {
+    terms_.resize(moving);
+  }
+
+  current_.members.clear();
+  for (int place = 0; place < static_cast<int>(terms_.size()); ++place) {
+    for (int trait = 0; trait < chain_.model.trait_count(); ++trait) {
+      const double effect = chain_.effects(trait, terms_[place]);
+      if (effect == 0) continue;
+      current_.members.push_back({place, trait, draw_slab_precision(effect, chain_.random)});
+    }
+  }
+  proposed_.members = current_.members;
+}
+
+double LocalMoves::propose_swap(int trait, bool all_traits, const Neighbour& partner) {
+  for (Member& member : proposed_.members) {
+    if (member.place < 2 && (all_traits || member.trait == trait)) member.place = 1 - member.place;
+  }
+  for (const Neighbour& back : neighbours_.of(partner.term)) {
+    if (back.term == terms_[0]) return back.chance / partner.chance;
+  }
+  return 0;
+}
+
+// The anchor stays, and is one of more or fewer included effects from which to start back.
+double LocalMoves::propose_flip(int place, int trait) {
+  std::vector<Member>& members = proposed_.members;
+  const auto included = static_cast<double>(chain_.included.size());
+  const auto found = std::find_if(members.begin(), members.end(), [=](const Member& member) {
+    return member.place == place && member.trait == trait;
+  });
+  if (found != members.end()) {
+    members.erase(found);
+    return included / (included - 1) / chain_.model.prior_odds;
+  }
+  members.push_back({place, trait, draw_slab_precision(0, chain_.random)});
+  return included / (included + 1) * chain_.model.prior_odds;
+}
+
+void LocalMoves::measure() {
+  const Eigen::MatrixXd& overlap = chain_.model.overlap;
+  const auto places = static_cast<int>(terms_.size());
+  for (int a = 0; a < places; ++a) {
+    for (int b = 0; b <= a; ++b) {
+      gram_(a, b) = gram_(b, a) =
+          a == b ? chain_.squared_norms[terms_[a]]
+                 : chain_.design.col(terms_[a]).dot(chain_.design.col(terms_[b]));
+      baseline_gram_(a, b) = baseline_gram_(b, a) =
+          kBaselinePrecision * overlap.col(terms_[a]).dot(overlap.col(terms_[b]));
+    }
+  }
+  for (int place = 0; place < places; ++place) {
+    auto score = scores_.col(place);
+    products_ = chain_.residuals.transpose().lazyProduct(chain_.design.col(terms_[place]));
+    score = kBaselinePrecision * chain_.baseline.transpose().lazyProduct(overlap.col(terms_[place]));
+    for (const Member& member : current_.members) {
+      const double effect = chain_.effects(member.trait, terms_[member.place]);
+      products_[member.trait] += gram_(member.place, place) * effect;
+      score[member.trait] += baseline_gram_(member.place, place) * effect;
+    }
+    score += chain_.precision.transpose().lazyProduct(products_);
+  }
+}
+
+// A Cholesky factorisation by rows, each of which is stored as a column.
+void LocalMoves::solve(Block& block) const {
+  block.log_evidence = 0;
+  for (int row = 0; row < static_cast<int>(block.members.size()); ++row) {
+    const Member& a = block.members[row];
+    auto entries = block.factor.col(row);
+    double pivot = 0;
+    for (int column = 0; column <= row; ++column) {
+      const Member& b = block.members[column];
+      pivot = chain_.precision(a.trait, b.trait) * gram_(a.place, b.place) +
+              (a.trait == b.trait ? baseline_gram_(a.place, b.place) : 0) -
+              entries.head(column).dot(block.factor.col(column).head(column));
+      if (column < row) entries[column] = pivot / block.factor(column, column);
+    }
+    pivot += a.slab_precision;
+    entries[row] = std::sqrt(pivot);
+    const double whitened =
+        (scores_(a.trait, a.place) - entries.head(row).dot(block.whitened.head(row))) / entries[row];
+    block.whitened[row] = whitened;
+    block.log_evidence += 0.5 * (whitened * whitened + std::log(a.slab_precision / pivot));
+  }
+}
+
+void LocalMoves::adopt(Block& block) {
+  if (&block != &current_) {
+    for (const Member& member : current_.members) {
+      if (member.place < 2) chain_.set_effect({terms_[member.place], member.trait}, 0);
+    }
+  }
+  for (auto row = static_cast<int>(block.members.size()) - 1; row >= 0; --row) {
+    const Member& member = block.members[row];
+    const double effect = (block.whitened[row] + chain_.random.normal()) / block.factor(row, row);
+    block.whitened.head(row) -= effect * block.factor.col(row).head(row);
+    chain_.set_effect({terms_[member.place], member.trait}, effect);
+  }
+}
+
+}  // namespace qtlmech::cqtl

@@ -1,0 +1,32 @@
+// Gibbs steps for the regression of the traits on the terms.
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+
+#include "core/cqtl/chain.h"
+
+namespace qtlmech::cqtl {
+
+class TraitLayer {
+ public:
+  explicit TraitLayer(Chain& chain);
+
+  void draw_precision();
+  void draw_baseline();
+  void draw_effects();
+  void draw_missing_traits();
+
+ private:
+  void draw_effects_of(int term);
+  // Turns the score of a normal distribution with the precision in `factor_` into a draw.
+  void draw_from_score(Eigen::VectorXd& score);
+
+  Chain& chain_;
+  Eigen::LLT<Eigen::MatrixXd> factor_;
+  Eigen::MatrixXd square_;
+  Eigen::VectorXd products_;
+  Eigen::VectorXd draw_;
+};
+
+}  // namespace qtlmech::cqtl
