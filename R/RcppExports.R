@@ -9,8 +9,8 @@ cpp_cqtl_chains <- function(model, schedule, chains, seed, execution) {
     .Call(`_qtlmech_cpp_cqtl_chains`, model, schedule, chains, seed, execution)
 }
 
-cpp_cqtl_iterate <- function(model, state, iterations, seed) {
-    .Call(`_qtlmech_cpp_cqtl_iterate`, model, state, iterations, seed)
+cpp_cqtl_iterate <- function(model, state, iterations, seed, execution) {
+    .Call(`_qtlmech_cpp_cqtl_iterate`, model, state, iterations, seed, execution)
 }
 
 cpp_diagnose <- function(draws) {

@@ -14,30 +14,41 @@ individual_values <- function(study, traits, markers) {
   )
 }
 
-cqtl_data <- function(study, chosen, clinical, standardize) {
+cqtl_data <- function(study, chosen, clinical, settings) {
   genes <- unique(chosen$pairs$gene)
   check_model_size(study, chosen, clinical)
   data <- individual_values(study, c(clinical, genes), chosen$markers)
   check_clinical_values(data$values[, clinical, drop = FALSE])
-  kept <- rowSums(!is.na(data$values[, clinical, drop = FALSE])) > 0
-  note_dropped(study$ids[data$individuals[!kept]], "any of the clinical traits")
-  individuals <- data$individuals[kept]
-  values <- data$values[kept, , drop = FALSE]
-  covariates <- lapply(data$covariates, `[`, kept)
-  basis <- sqrt(length(individuals)) * covariate_basis(covariates, length(individuals))
+  ids <- study$ids[data$individuals]
+  rows <- which(rowSums(!is.na(data$values[, clinical, drop = FALSE])) > 0)
+  note_dropped(ids[-rows], "any of the clinical traits")
+  apart <- is_modelled_apart(study, ids[rows], clinical, genes, settings)
+  rows <- rows[order(apart)]
+  values <- data$values[rows, , drop = FALSE]
+  covariates <- lapply(data$covariates, `[`, rows)
+  basis <- scaled_basis(covariates, seq_along(rows))
   check_not_collinear(values[, clinical, drop = FALSE], basis)
   check_expression(values[, genes, drop = FALSE])
 
-  scales <- value_scales(values, standardize)
+  scales <- value_scales(values, settings$standardize)
   values <- scale(values, scales$centre, scales$spread)
-  genotypes <- genotype_terms(study, chosen$markers, individuals)
+  genotypes <- genotype_terms(study, chosen$markers, data$individuals[rows])
   data <- c(chosen, term_table(genotypes, genes, chosen$pairs), list(
-    ids = study$ids[individuals], covariates = covariates, basis = basis, scales = scales,
+    ids = ids[rows], covariates = covariates, basis = basis, scales = scales,
+    eqtl_basis = scaled_basis(covariates, seq_len(sum(!apart))),
     traits = values[, clinical, drop = FALSE], genotypes = genotypes$values,
     expression = values[, genes, drop = FALSE],
-    chromosomes = uncertain_chromosomes(study, genotypes$marker, individuals)
+    chromosomes = uncertain_chromosomes(study, genotypes$marker, data$individuals[rows])
   ))
+  if (any(apart)) {
+    data$expression <- with_predicted_expression(data, settings$missing)
+  }
   c(data, first_design(data))
+}
+
+# Orthogonal columns with a mean square of 1, for the covariates of some rows.
+scaled_basis <- function(covariates, rows) {
+  sqrt(length(rows)) * covariate_basis(lapply(covariates, `[`, rows), length(rows))
 }
 
 check_model_size <- function(study, chosen, clinical) {
@@ -109,9 +120,12 @@ first_design <- function(data) {
 cqtl_model <- function(data, settings) {
   lacking <- is.na(data$traits)
   incomplete <- which(rowSums(lacking) > 0)
-  patterns <- vapply(incomplete, function(row) toString(which(lacking[row, ])), "")
+  patterns <- paste(
+    incomplete > nrow(data$eqtl_basis), vapply(incomplete, function(row) toString(which(lacking[row, ])), "")
+  )
   c(data[c("predictors", "overlap", "varies", "chromosomes")], list(
-    traits = with_column_means(data$traits), covariates = data$basis, pairs = data$factors - 1L,
+    traits = with_column_means(data$traits), covariates = data$basis,
+    eqtl_covariates = data$eqtl_basis, pairs = data$factors - 1L,
     missing_traits = lapply(split(incomplete, match(patterns, patterns)), function(rows) {
       list(traits = which(lacking[rows[1], ]) - 1L, individuals = rows - 1L)
     }),

@@ -32,8 +32,10 @@ new_cqtl <- function(study, data, settings, runs) {
     # On the sampler's scale, for predictions.
     means = list(
       effects = matrix(effects$effect / effect_unit, ncol = length(traits)),
-      baseline = averaged("baseline"), eqtl_baseline = averaged("eqtl_baseline"),
-      eqtl_effects = averaged("eqtl_effects")
+      baseline = averaged("baseline"), eqtl_effects = averaged("eqtl_effects"),
+      eqtl_baseline = least_squares(
+        data$basis[seq_len(nrow(data$eqtl_basis)), , drop = FALSE], data$eqtl_basis
+      ) %*% averaged("eqtl_baseline")
     ),
     design = data[c("terms", "factors", "scales", "covariates", "basis", "overlap")]
   ))

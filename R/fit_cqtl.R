@@ -39,11 +39,17 @@
 #'   that at the mean expression. `FALSE` applies the paper's priors to the data as they are.
 #' @param markers Names of further markers, which enter without a gene, or `"all"`. A locus far from
 #'   any marker of the model cannot be found. Without any pair, all markers enter.
+#' @param unprofiled How to treat a group of individuals without any expression data. `"predict"`
+#'   predicts it from their markers, and gives the group a residual covariance of its own. `"sample"`
+#'   samples it like any missing value, as the paper does; outliers in the group can then make false
+#'   effects of expression. It is always sampled if the study has under 10 genes, or if those with or
+#'   without expression are fewer than 20, or than twice the traits.
 #' @param thin One in this many iterations is kept. The default keeps at most 5,000 draws of a chain.
 #'
 #' @return A `qtlmech_cqtl` fit, for [as.data.frame()][cqtl-methods], `summary()`, `plot()`,
 #'   [predict()][predict.qtlmech_cqtl] and `posterior::as_draws()`. You may read these elements:
-#'   * `residual_cov`, the posterior mean of the traits' residual covariance;
+#'   * `residual_cov`, the posterior mean of the traits' residual covariance (among the
+#'     individuals with expression data, if the others have one of their own);
 #'   * `eqtl`, a data frame with each pair's `marker`, `gene` and `contrast`, the probability `pip`
 #'     that the marker acts on the expression, and the posterior mean `effect` and its `sd`. These
 #'     are 0 under `missing = "mean"`, and too high for a marker chosen because it predicts best;
@@ -63,10 +69,10 @@
 #' @export
 fit_cqtl <- function(study, pairs = NULL, clinical = NULL, missing = c("eqtl", "mean"),
                      prior_inclusion = NULL, iterations = 20000, burn_in = iterations / 10,
-                     chains = 4, standardize = TRUE, markers = NULL, thin = NULL, threads = NULL) {
+                     chains = 4, standardize = TRUE, markers = NULL,
+                     unprofiled = c("predict", "sample"), thin = NULL, threads = NULL) {
   check_genotyped(study)
   check_two_founders(study)
-  missing <- choose_one(missing, c("eqtl", "mean"))
   check_number(prior_inclusion, min = 1e-12, max = 1 - 1e-12, optional = TRUE)
   check_number(iterations, min = 2 * fewest_draws, max = 1e9, whole = TRUE)
   check_number(burn_in, max = iterations - fewest_draws)
@@ -75,15 +81,17 @@ fit_cqtl <- function(study, pairs = NULL, clinical = NULL, missing = c("eqtl", "
   kept <- iterations - floor(burn_in)
   check_number(thin, min = 1, max = kept %/% fewest_draws, whole = TRUE, optional = TRUE)
   count_threads(threads)
+  settings <- list(
+    missing = choose_one(missing, c("eqtl", "mean")), standardize = standardize,
+    unprofiled = choose_one(unprofiled, c("predict", "sample")), iterations = iterations,
+    burn_in = floor(burn_in), chains = chains
+  )
 
   data <- with_notes({
     clinical <- choose_clinical(study, clinical)
-    cqtl_data(study, choose_terms(study, pairs, markers, clinical, threads), clinical, standardize)
+    cqtl_data(study, choose_terms(study, pairs, markers, clinical, threads), clinical, settings)
   })
-  settings <- list(
-    missing = missing, prior_inclusion = prior_inclusion %||% default_inclusion(data),
-    standardize = standardize, iterations = iterations, burn_in = floor(burn_in), chains = chains
-  )
+  settings$prior_inclusion <- prior_inclusion %||% default_inclusion(data)
   settings <- c(settings, plan_draws(data, settings, thin))
   model <- cqtl_model(data, settings)
   seed <- sample.int(.Machine$integer.max, 1)

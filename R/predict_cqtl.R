@@ -64,8 +64,7 @@ extend_basis <- function(design, covariates, count) {
   both <- Map(join_covariate, names(design$covariates), design$covariates, list(covariates))
   old <- seq_len(nrow(design$basis))
   columns <- cbind(1, covariate_columns(both, length(old) + count))
-  weights <- qr.coef(qr(columns[old, , drop = FALSE]), design$basis)
-  columns[-old, , drop = FALSE] %*% replace(weights, is.na(weights), 0)
+  columns[-old, , drop = FALSE] %*% least_squares(columns[old, , drop = FALSE], design$basis)
 }
 
 join_covariate <- function(name, old, covariates) {

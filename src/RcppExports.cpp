@@ -39,15 +39,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_cqtl_iterate
-Rcpp::List cpp_cqtl_iterate(const Rcpp::List& model, const Rcpp::List& state, int iterations, int seed);
-RcppExport SEXP _qtlmech_cpp_cqtl_iterate(SEXP modelSEXP, SEXP stateSEXP, SEXP iterationsSEXP, SEXP seedSEXP) {
+Rcpp::List cpp_cqtl_iterate(const Rcpp::List& model, const Rcpp::List& state, int iterations, int seed, const Rcpp::List& execution);
+RcppExport SEXP _qtlmech_cpp_cqtl_iterate(SEXP modelSEXP, SEXP stateSEXP, SEXP iterationsSEXP, SEXP seedSEXP, SEXP executionSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
     Rcpp::traits::input_parameter< int >::type iterations(iterationsSEXP);
     Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_cqtl_iterate(model, state, iterations, seed));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type execution(executionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cqtl_iterate(model, state, iterations, seed, execution));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -131,7 +132,7 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_qtlmech_cpp_fit_pairs", (DL_FUNC) &_qtlmech_cpp_fit_pairs, 4},
     {"_qtlmech_cpp_cqtl_chains", (DL_FUNC) &_qtlmech_cpp_cqtl_chains, 5},
-    {"_qtlmech_cpp_cqtl_iterate", (DL_FUNC) &_qtlmech_cpp_cqtl_iterate, 4},
+    {"_qtlmech_cpp_cqtl_iterate", (DL_FUNC) &_qtlmech_cpp_cqtl_iterate, 5},
     {"_qtlmech_cpp_diagnose", (DL_FUNC) &_qtlmech_cpp_diagnose, 1},
     {"_qtlmech_cpp_fit_curves", (DL_FUNC) &_qtlmech_cpp_fit_curves, 5},
     {"_qtlmech_cpp_fit_factors", (DL_FUNC) &_qtlmech_cpp_fit_factors, 6},

@@ -24,12 +24,17 @@ std::vector<cqtl::Chromosome> as_chromosomes(const Rcpp::List& model) {
 }
 
 // All but the gaps, which take long enough to need a task.
-cqtl::Model as_model(const Rcpp::List& list) {
+cqtl::Model as_model(const Rcpp::List& list, const Rcpp::List& execution) {
   cqtl::Model model;
   model.traits = field<Eigen::MatrixXd>(list, "traits");
   model.predictors = field<Eigen::MatrixXd>(list, "predictors");
   model.covariates = field<Eigen::MatrixXd>(list, "covariates");
   model.overlap = field<Eigen::MatrixXd>(list, "overlap");
+  model.eqtl_covariates = field<Eigen::MatrixXd>(list, "eqtl_covariates");
+  const auto profiled = static_cast<int>(model.eqtl_covariates.rows());
+  model.cohorts.push_back({0, profiled});
+  if (profiled < model.individuals()) model.cohorts.push_back({profiled, model.individuals() - profiled});
+  model.kernels = bindings::as_kernels(execution);
   model.varies = field<std::vector<bool>>(list, "varies");
   model.missing_expression = field<std::vector<Indices>>(list, "missing_expression");
   model.genotypes = static_cast<int>(model.predictors.cols() - model.missing_expression.size());
@@ -74,7 +79,7 @@ Rcpp::List cpp_cqtl_chains(const Rcpp::List& model, const Rcpp::List& schedule,
     report(static_cast<double>(iterations_done) / count / plan.iterations());
   };
 
-  cqtl::Model shared = as_model(model);
+  cqtl::Model shared = as_model(model, execution);
   std::vector<cqtl::Chromosome> chromosomes = as_chromosomes(model);
   std::optional<cqtl::Neighbours> neighbours;
   qtlmech::for_each_task(1, running, [&](int /*task*/, const qtlmech::Worker& worker) {
@@ -95,13 +100,13 @@ Rcpp::List cpp_cqtl_chains(const Rcpp::List& model, const Rcpp::List& schedule,
 // state's `classes` are individuals by loci, for a model of one chromosome.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_cqtl_iterate(const Rcpp::List& model, const Rcpp::List& state, int iterations,
-                            int seed) {
+int seed, const Rcpp::List& execution) {
   using Eigen::MatrixXd;
   using Eigen::VectorXd;
   using Rcpp::Named;
   const std::atomic<bool> cancelled{false};
   const qtlmech::Worker worker(0, cancelled);
-  cqtl::Model shared = as_model(model);
+  cqtl::Model shared = as_model(model, execution);
   shared.gaps = cqtl::find_gaps(as_chromosomes(model), worker);
   cqtl::Chain chain(shared,
                     {field<MatrixXd>(state, "effects"), field<MatrixXd>(state, "baseline"),

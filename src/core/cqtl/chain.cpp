@@ -11,11 +11,14 @@ Chain::Chain(const Model& model, Parameters start, RandomStream random, const Wo
       worker(worker),
       random(random),
       design(model.design(predictors)),
-      squared_norms(design.colwise().squaredNorm().transpose()),
+      squared_norms(model.cohort_count(), model.terms()),
       residuals(model.traits),
       traits_affected(model.terms()) {
   Eigen::MatrixXd whole_baseline = baseline;
   for (int term = 0; term < model.terms(); ++term) {
+    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
+      squared_norms(cohort, term) = model.dot(&design(0, term), &design(0, term), model.cohorts[cohort]);
+    }
     for (int trait = 0; trait < model.trait_count(); ++trait) {
       if (effects(trait, term) == 0) continue;
       included.push_back({term, trait});

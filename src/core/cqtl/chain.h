@@ -16,7 +16,7 @@ namespace qtlmech::cqtl {
 struct Parameters {
   Eigen::MatrixXd effects;    // traits by terms
   Eigen::MatrixXd baseline;   // covariates by traits
-  Eigen::MatrixXd precision;  // of the residuals
+  Eigen::MatrixXd precision;  // of the residuals, with one cohort's below the other's
   Eigen::MatrixXd predictors;
   std::vector<int> classes;  // of the unknown calls
 
@@ -38,13 +38,25 @@ struct Chain : Parameters {
   void set_predictor(int individual, int term, double value);
 
   [[nodiscard]] bool is_included(int term) const { return traits_affected[term] > 0; }
+  [[nodiscard]] auto precision_of(int cohort) {
+    return precision.middleRows(Eigen::Index{cohort} * precision.cols(), precision.cols());
+  }
+
+  // A column's products with the traits' residuals, for one cohort after the other.
+  void multiply_residuals(const double* column, double* products) const {
+    for (const Cohort& cohort : model.cohorts) {
+      model.kernels.dot_products({column + cohort.first, &residuals(cohort.first, 0), products,
+                                  residuals.rows(), cohort.size, model.trait_count()});
+      products += model.trait_count();
+    }
+  }
 
   const Model& model;
   const Worker& worker;
   RandomStream random;
 
   Eigen::MatrixXd design;
-  Eigen::VectorXd squared_norms;  // of the design's columns
+  Eigen::MatrixXd squared_norms;  // cohorts by terms
   Eigen::MatrixXd residuals;
   std::vector<Coefficient> included;
   std::vector<int> traits_affected;  // by term
@@ -52,7 +64,7 @@ struct Chain : Parameters {
  private:
   void shift_design(int individual, int term, double change) {
     double& value = design(individual, term);
-    squared_norms[term] += change * (2 * value + change);
+    squared_norms(model.cohort_of(individual), term) += change * (2 * value + change);
     value += change;
     if (is_included(term)) residuals.row(individual) -= change * effects.col(term).transpose();
   }

@@ -36,19 +36,24 @@ bool ExpressionLayer::affects_traits(int term) const {
 // The variance has the prior InvGamma(1, 1).
 void ExpressionLayer::draw_eqtl(int term) {
   const Model& model = chain_.model;
+  const int profiled = model.profiled();
   RandomStream& random = chain_.random;
+  const auto genotype_of = [&](int pair) {
+    return chain_.design.col(model.pairs[pair].genotype).head(profiled);
+  };
+  const auto with_residuals = [&](const auto& column) {
+    return model.dot(column.data(), residuals_.data(), model.cohorts[0]);
+  };
   auto baseline = chain_.eqtl_baseline.col(term - model.genotypes);
-  residuals_ = chain_.predictors.col(term);
+  residuals_ = chain_.predictors.col(term).head(profiled);
   for (int covariate = 0; covariate < baseline.size(); ++covariate) {
-    residuals_ -= baseline[covariate] * model.covariates.col(covariate);
+    residuals_ -= baseline[covariate] * model.eqtl_covariates.col(covariate);
   }
   for (const int pair : model.pairs_of[term]) {
-    if (chain_.eqtl_effects[pair] == 0) continue;
-    residuals_ -= chain_.eqtl_effects[pair] * chain_.design.col(model.pairs[pair].genotype);
+    if (chain_.eqtl_effects[pair] != 0) residuals_ -= chain_.eqtl_effects[pair] * genotype_of(pair);
   }
 
-  const double precision =
-      random.gamma(1 + 0.5 * model.individuals()) / (1 + 0.5 * residuals_.squaredNorm());
+  const double precision = random.gamma(1 + 0.5 * profiled) / (1 + 0.5 * with_residuals(residuals_));
   chain_.eqtl_variance[term - model.genotypes] = 1 / precision;
 
   for (const int pair : model.pairs_of[term]) {
@@ -56,16 +61,16 @@ void ExpressionLayer::draw_eqtl(int term) {
     if (model.eqtl_prior_odds == 0 || !model.varies[genotype]) continue;
     const double old = chain_.eqtl_effects[pair];
     const double effect =
-        draw_effect(old, precision * chain_.design.col(genotype).dot(residuals_),
-                    precision * chain_.squared_norms[genotype], model.eqtl_prior_odds, random);
+        draw_effect(old, precision * with_residuals(genotype_of(pair)),
+                    precision * chain_.squared_norms(0, genotype), model.eqtl_prior_odds, random);
     chain_.eqtl_effects[pair] = effect;
-    if (effect != old) residuals_ -= (effect - old) * chain_.design.col(genotype);
+    if (effect != old) residuals_ -= (effect - old) * genotype_of(pair);
   }
 
   // The covariates are orthogonal, so a step in one leaves the others' scores as they are.
-  const double variance = 1 / (precision * model.individuals() + kBaselinePrecision);
+  const double variance = 1 / (precision * profiled + kBaselinePrecision);
   for (int covariate = 0; covariate < baseline.size(); ++covariate) {
-    const double score = precision * model.covariates.col(covariate).dot(residuals_) -
+    const double score = precision * with_residuals(model.eqtl_covariates.col(covariate)) -
                          kBaselinePrecision * baseline[covariate];
     baseline[covariate] += score * variance + std::sqrt(variance) * random.normal();
   }
@@ -85,7 +90,7 @@ void ExpressionLayer::draw_missing(int term, bool affects_traits) {
       }
       weights_.setZero(slopes_.size());
       for (int trait = 0; trait < slopes_.size(); ++trait) {
-        if (slopes_[trait] != 0) weights_ += slopes_[trait] * chain_.precision.col(trait);
+        if (slopes_[trait] != 0) weights_ += slopes_[trait] * chain_.precision_of(0).col(trait);
       }
       const double information = weights_.dot(slopes_);
       const double score = chain_.residuals.row(individual).dot(weights_) +

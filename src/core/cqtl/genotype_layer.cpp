@@ -81,10 +81,12 @@ void GenotypeLayer::find_genes() {
 
 double GenotypeLayer::log_likelihood(int individual) const {
   const auto residual = chain_.residuals.row(individual);
+  const int cohort = chain_.model.cohort_of(individual);
   double squares = 0;
   for (int trait = 0; trait < residual.size(); ++trait) {
-    squares += residual[trait] * residual.dot(chain_.precision.col(trait));
+    squares += residual[trait] * residual.dot(chain_.precision_of(cohort).col(trait));
   }
+  if (cohort > 0) return -0.5 * squares;
   for (const int term : expressions_) {
     const double error =
         chain_.predictors(individual, term) - expected_expression(chain_, individual, term);

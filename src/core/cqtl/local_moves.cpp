@@ -25,9 +25,9 @@ constexpr int kMostMovesPerTrait = 20;
 LocalMoves::LocalMoves(Chain& chain, Neighbours& neighbours)
     : chain_(chain),
       neighbours_(neighbours),
-      gram_(kMostPlaces, kMostPlaces),
+      grams_(chain.model.cohort_count(), Eigen::MatrixXd(kMostPlaces, kMostPlaces)),
       baseline_gram_(kMostPlaces, kMostPlaces),
-      scores_(chain.model.trait_count(), kMostPlaces) {
+      scores_(chain.model.trait_count(), kMostPlaces), products_(chain.precision.rows()) {
   const int most_members = kMostNearEffects + 2 * chain.model.trait_count();
   for (Block* block : {&current_, &proposed_}) {
     block->factor.resize(most_members, most_members);
@@ -135,28 +135,40 @@ double LocalMoves::propose_flip(int place, int trait) {
 }
 
 void LocalMoves::measure() {
-  const Eigen::MatrixXd& overlap = chain_.model.overlap;
+  const Model& model = chain_.model;
   const auto places = static_cast<int>(terms_.size());
   for (int a = 0; a < places; ++a) {
+    const double* column = &chain_.design(0, terms_[a]);
+    const auto overlap = model.overlap.col(terms_[a]);
     for (int b = 0; b <= a; ++b) {
-      gram_(a, b) = gram_(b, a) =
-          a == b ? chain_.squared_norms[terms_[a]]
-                 : chain_.design.col(terms_[a]).dot(chain_.design.col(terms_[b]));
+      for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
+        grams_[cohort](a, b) = grams_[cohort](b, a) =
+            model.dot(column, &chain_.design(0, terms_[b]), model.cohorts[cohort]);
+      }
       baseline_gram_(a, b) = baseline_gram_(b, a) =
-          kBaselinePrecision * overlap.col(terms_[a]).dot(overlap.col(terms_[b]));
+          kBaselinePrecision * overlap.dot(model.overlap.col(terms_[b]));
     }
+    chain_.multiply_residuals(column, products_.data());
+    scores_.col(a) = chain_.precision.transpose().lazyProduct(products_) +
+                     kBaselinePrecision * chain_.baseline.transpose().lazyProduct(overlap);
   }
-  for (int place = 0; place < places; ++place) {
-    auto score = scores_.col(place);
-    products_ = chain_.residuals.transpose().lazyProduct(chain_.design.col(terms_[place]));
-    score = kBaselinePrecision * chain_.baseline.transpose().lazyProduct(overlap.col(terms_[place]));
-    for (const Member& member : current_.members) {
-      const double effect = chain_.effects(member.trait, terms_[member.place]);
-      products_[member.trait] += gram_(member.place, place) * effect;
-      score[member.trait] += baseline_gram_(member.place, place) * effect;
-    }
-    score += chain_.precision.transpose().lazyProduct(products_);
+}
+
+double LocalMoves::information(const Member& a, const Member& b) const {
+  double sum = a.trait == b.trait ? baseline_gram_(a.place, b.place) : 0;
+  for (int cohort = 0; cohort < chain_.model.cohort_count(); ++cohort) {
+    sum += chain_.precision_of(cohort)(a.trait, b.trait) * grams_[cohort](a.place, b.place);
   }
+  return sum;
+}
+
+// The slope of the log-likelihood when all of the gathered effects are 0.
+double LocalMoves::score(const Member& member) const {
+  double sum = scores_(member.trait, member.place);
+  for (const Member& other : current_.members) {
+    sum += information(member, other) * chain_.effects(other.trait, terms_[other.place]);
+  }
+  return sum;
 }
 
 // A Cholesky factorisation by rows, each of which is stored as a column.
@@ -167,16 +179,14 @@ void LocalMoves::solve(Block& block) const {
     auto entries = block.factor.col(row);
     double pivot = 0;
     for (int column = 0; column <= row; ++column) {
-      const Member& b = block.members[column];
-      pivot = chain_.precision(a.trait, b.trait) * gram_(a.place, b.place) +
-              (a.trait == b.trait ? baseline_gram_(a.place, b.place) : 0) -
+      pivot = information(a, block.members[column]) -
               entries.head(column).dot(block.factor.col(column).head(column));
       if (column < row) entries[column] = pivot / block.factor(column, column);
     }
     pivot += a.slab_precision;
     entries[row] = std::sqrt(pivot);
     const double whitened =
-        (scores_(a.trait, a.place) - entries.head(row).dot(block.whitened.head(row))) / entries[row];
+        (score(a) - entries.head(row).dot(block.whitened.head(row))) / entries[row];
     block.whitened[row] = whitened;
     block.log_evidence += 0.5 * (whitened * whitened + std::log(a.slab_precision / pivot));
   }

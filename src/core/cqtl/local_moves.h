@@ -40,6 +40,8 @@ class LocalMoves {
   // Each turns `proposed_` into a proposal, and gives the ratio of priors and proposal chances.
   double propose_swap(int trait, bool all_traits, const Neighbour& partner);
   double propose_flip(int place, int trait);
+  [[nodiscard]] double information(const Member& a, const Member& b) const;
+  [[nodiscard]] double score(const Member& member) const;
   void solve(Block& block) const;
   void adopt(Block& block);
 
@@ -47,9 +49,9 @@ class LocalMoves {
   Neighbours& neighbours_;
   // The anchor, its partner, and the included terms near them.
   std::vector<int> terms_;
-  // By place: the terms' products with each other, their share in the baseline's prior, and the
-  // scores of the traits when none of these terms is included.
-  Eigen::MatrixXd gram_;
+  // By place: the terms' products with each other in each cohort, their share in the baseline's prior, and the
+  // slope of the log-likelihood for each trait.
+  std::vector<Eigen::MatrixXd> grams_;
   Eigen::MatrixXd baseline_gram_;
   Eigen::MatrixXd scores_;
   Eigen::VectorXd products_;

@@ -6,6 +6,7 @@
 #include <Eigen/Core>
 
 #include "core/cqtl/gaps.h"
+#include "core/kernels/kernels.h"
 
 namespace qtlmech::cqtl {
 
@@ -19,7 +20,13 @@ struct Pair {
   int expression;
 };
 
-// Individuals that lack the same traits.
+// Adjacent individuals that share a residual covariance.
+struct Cohort {
+  int first;
+  int size;
+};
+
+// Individuals of one cohort that lack the same traits.
 struct MissingTraits {
   std::vector<int> traits;
   std::vector<int> individuals;
@@ -35,6 +42,11 @@ struct Model {
   // baseline against it whenever an effect changes, or an uncentred term could hardly move.
   Eigen::MatrixXd overlap;
 
+  // The first cohort has expression data, and `eqtl_covariates` are orthogonal within it. A second
+  // has none: its expression is a fixed prediction, whose error is part of its residuals.
+  std::vector<Cohort> cohorts;
+  Eigen::MatrixXd eqtl_covariates;
+
   int genotypes = 0;
   std::vector<Pair> pairs;
   std::vector<std::vector<int>> pairs_of;  // by predictor
@@ -46,12 +58,23 @@ struct Model {
 
   double prior_odds = 0;
   double eqtl_prior_odds = 0;
+  Kernels kernels{};
 
+  [[nodiscard]] int cohort_count() const { return static_cast<int>(cohorts.size()); }
+  [[nodiscard]] int profiled() const { return cohorts[0].size; }
+  [[nodiscard]] int cohort_of(int individual) const { return individual < profiled() ? 0 : 1; }
   [[nodiscard]] int individuals() const { return static_cast<int>(traits.rows()); }
   [[nodiscard]] int trait_count() const { return static_cast<int>(traits.cols()); }
   [[nodiscard]] int genes() const { return static_cast<int>(predictors.cols()) - genotypes; }
   [[nodiscard]] int terms() const { return static_cast<int>(overlap.cols()); }
   [[nodiscard]] int product_of(int pair) const { return genotypes + genes() + pair; }
+
+  // The product of two columns within a cohort.
+  [[nodiscard]] double dot(const double* a, const double* b, Cohort cohort) const {
+    double result = 0;
+    kernels.dot_products({a + cohort.first, b + cohort.first, &result, 0, cohort.size, 1});
+    return result;
+  }
 
   // Individuals by terms, without the overlap, for these values of the predictors.
   [[nodiscard]] Eigen::MatrixXd design(const Eigen::MatrixXd& values) const {
@@ -62,7 +85,9 @@ struct Model {
           values.col(pairs[pair].genotype).cwiseProduct(values.col(pairs[pair].expression));
     }
     for (int term = 0; term < terms(); ++term) {
-      result.col(term) -= covariates.lazyProduct(overlap.col(term));
+      for (int covariate = 0; covariate < covariates.cols(); ++covariate) {
+        result.col(term) -= overlap(covariate, term) * covariates.col(covariate);
+      }
     }
     return result;
   }

@@ -28,6 +28,7 @@ class Neighbours {
  private:
   [[nodiscard]] std::vector<Neighbour> find(int term) const;
 
+  const Model& model_;
   Eigen::MatrixXd directions_;
   std::vector<std::vector<Neighbour>> lists_;
   std::vector<std::once_flag> found_;

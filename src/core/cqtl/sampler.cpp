@@ -10,16 +10,17 @@ constexpr int kIterationsPerReport = 16;
 
 // No effects. The precisions are drawn before they are used.
 Parameters empty_start(const Model& model) {
-  const auto fit = [&](const auto& columns) -> Eigen::MatrixXd {
-    return model.covariates.transpose().lazyProduct(columns) / model.individuals();
+  const auto fit = [](const Eigen::MatrixXd& covariates, const auto& columns) -> Eigen::MatrixXd {
+    return covariates.transpose().lazyProduct(columns) / covariates.rows();
   };
-  return {Eigen::MatrixXd::Zero(model.trait_count(), model.terms()),
-          fit(model.traits),
-          Eigen::MatrixXd::Identity(model.trait_count(), model.trait_count()),
+  const int traits = model.trait_count();
+  return {Eigen::MatrixXd::Zero(traits, model.terms()),
+          fit(model.covariates, model.traits),
+          Eigen::MatrixXd::Zero(Eigen::Index{traits} * model.cohort_count(), traits),
           model.predictors,
           {},
           Eigen::VectorXd::Zero(static_cast<int>(model.pairs.size())),
-          fit(model.predictors.rightCols(model.genes())),
+          fit(model.eqtl_covariates, model.predictors.topRightCorner(model.profiled(), model.genes())),
           Eigen::VectorXd::Ones(model.genes())};
 }
 
@@ -29,7 +30,7 @@ Draws no_draws(const Chain& chain, int count) {
   draws.covariance.resize(traits * (traits + 1) / 2, count);
   draws.intercepts.resize(traits, count);
   draws.baseline.setZero(chain.baseline.rows(), traits);
-  draws.eqtl_baseline.setZero(chain.baseline.rows(), chain.model.genes());
+  draws.eqtl_baseline.setZero(chain.eqtl_baseline.rows(), chain.model.genes());
   draws.eqtl_inclusion.setZero(chain.eqtl_effects.size());
   draws.eqtl_effects = draws.eqtl_squares = draws.eqtl_inclusion;
   return draws;
@@ -44,7 +45,7 @@ void record(const Chain& chain, Draws& draws) {
     draws.effects.push_back(chain.effects(included.trait, included.term));
   }
   const Eigen::MatrixXd covariance =
-      chain.precision.llt().solve(Eigen::MatrixXd::Identity(traits, traits));
+      chain.precision.topRows(traits).llt().solve(Eigen::MatrixXd::Identity(traits, traits));
   for (int trait = 0; trait < traits; ++trait) {
     draws.covariance.col(draw).segment(trait * (trait + 1) / 2, trait + 1) =
         covariance.col(trait).head(trait + 1);
@@ -62,7 +63,7 @@ void record(const Chain& chain, Draws& draws) {
 }  // namespace
 
 void Sampler::iterate(int iteration) {
-  traits_.draw_precision();
+  traits_.draw_precisions();
   traits_.draw_baseline();
   traits_.draw_missing_traits();
   expression_.run(iteration);

@@ -44,7 +44,7 @@ struct Draws {
   std::vector<int> sizes;
   std::vector<int> coefficients;
   std::vector<double> effects;
-  // A column for each draw. The covariance is its upper triangle.
+  // A column for each draw. The covariance is the upper triangle of the first cohort's.
   Eigen::MatrixXd covariance;
   Eigen::MatrixXd intercepts;
   // Means over the draws.

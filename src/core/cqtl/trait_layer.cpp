@@ -9,14 +9,19 @@ namespace qtlmech::cqtl {
 TraitLayer::TraitLayer(Chain& chain)
     : chain_(chain),
       square_(chain.model.trait_count(), chain.model.trait_count()),
-      products_(chain.model.trait_count()) {}
+      products_(chain.precision.rows()) {}
+
+void TraitLayer::draw_precisions() {
+  for (int cohort = 0; cohort < chain_.model.cohort_count(); ++cohort) draw_precision(cohort);
+}
 
 // A Wishart draw by Bartlett's decomposition, under the prior InvWishart(traits, identity).
-void TraitLayer::draw_precision() {
-  const int traits = chain_.model.trait_count();
+void TraitLayer::draw_precision(int cohort) {
+  const Model& model = chain_.model;
+  const int traits = model.trait_count();
   for (int row = 0; row < traits; ++row) {
     for (int column = 0; column <= row; ++column) {
-      square_(row, column) = chain_.residuals.col(row).dot(chain_.residuals.col(column));
+      square_(row, column) = model.dot(&chain_.residuals(0, row), &chain_.residuals(0, column), model.cohorts[cohort]);
     }
     square_(row, row) += 1;
   }
@@ -24,23 +29,26 @@ void TraitLayer::draw_precision() {
   square_.setZero();
   for (int row = 0; row < traits; ++row) {
     for (int column = 0; column < row; ++column) square_(row, column) = chain_.random.normal();
-    const int degrees = traits + chain_.model.individuals() - row;
+    const int degrees = traits + model.cohorts[cohort].size - row;
     square_(row, row) = std::sqrt(2 * chain_.random.gamma(0.5 * degrees));
   }
   for (int column = 0; column < traits; ++column) {
     factor_.matrixU().solveInPlace(square_.col(column));
   }
-  chain_.precision = square_.lazyProduct(square_.transpose());
+  chain_.precision_of(cohort) = square_.lazyProduct(square_.transpose());
 }
 
 void TraitLayer::draw_baseline() {
   const Model& model = chain_.model;
-  square_ = model.individuals() * chain_.precision;
-  square_.diagonal().array() += kBaselinePrecision;
-  factor_.compute(square_);
   for (int covariate = 0; covariate < model.covariates.cols(); ++covariate) {
-    products_ = chain_.residuals.transpose().lazyProduct(model.covariates.col(covariate));
-    draw_ = chain_.precision.lazyProduct(products_) -
+    const double* column = &model.covariates(0, covariate);
+    square_.setIdentity() *= kBaselinePrecision;
+    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
+      square_ += model.dot(column, column, model.cohorts[cohort]) * chain_.precision_of(cohort);
+    }
+    factor_.compute(square_);
+    chain_.multiply_residuals(column, products_.data());
+    draw_ = chain_.precision.transpose().lazyProduct(products_) -
             kBaselinePrecision * chain_.baseline.row(covariate).transpose();
     draw_from_score(draw_);
     chain_.baseline.row(covariate) += draw_.transpose();
@@ -61,21 +69,32 @@ void TraitLayer::draw_effects() {
   }
 }
 
+// The sampler's innermost loop. Its sums are too short for Eigen's reductions to pay.
 void TraitLayer::draw_effects_of(int term) {
   const Model& model = chain_.model;
-  const auto overlap = model.overlap.col(term);
-  const double squared_norm = chain_.squared_norms[term];
-  const double baseline_information = kBaselinePrecision * overlap.squaredNorm();
-  products_ = chain_.residuals.transpose().lazyProduct(chain_.design.col(term));
-  for (int trait = 0; trait < model.trait_count(); ++trait) {
-    const double gradient = chain_.precision.col(trait).dot(products_) +
-                            kBaselinePrecision * overlap.dot(chain_.baseline.col(trait));
-    const double information = chain_.precision(trait, trait) * squared_norm + baseline_information;
+  const int traits = model.trait_count();
+  chain_.multiply_residuals(&chain_.design(0, term), products_.data());
+  for (int trait = 0; trait < traits; ++trait) {
+    double gradient = 0;
+    double information = 0;
+    for (int row = 0; row < products_.size(); ++row) {
+      gradient += chain_.precision(row, trait) * products_[row];
+    }
+    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
+      information += chain_.precision(cohort * traits + trait, trait) * chain_.squared_norms(cohort, term);
+    }
+    for (int covariate = 0; covariate < model.overlap.rows(); ++covariate) {
+      const double overlap = model.overlap(covariate, term);
+      gradient += kBaselinePrecision * overlap * chain_.baseline(covariate, trait);
+      information += kBaselinePrecision * overlap * overlap;
+    }
     const double old = chain_.effects(trait, term);
     const double effect = draw_effect(old, gradient, information, model.prior_odds, chain_.random);
     if (effect == old) continue;
     chain_.set_effect({term, trait}, effect);
-    products_[trait] -= (effect - old) * squared_norm;
+    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
+      products_[cohort * traits + trait] -= (effect - old) * chain_.squared_norms(cohort, term);
+    }
   }
 }
 
@@ -83,9 +102,10 @@ void TraitLayer::draw_missing_traits() {
   for (const MissingTraits& group : chain_.model.missing_traits) {
     chain_.worker.stop_if_cancelled();
     const auto count = static_cast<int>(group.traits.size());
+    const auto precision = chain_.precision_of(chain_.model.cohort_of(group.individuals[0]));
     for (int row = 0; row < count; ++row) {
       for (int column = 0; column <= row; ++column) {
-        square_(row, column) = chain_.precision(group.traits[row], group.traits[column]);
+        square_(row, column) = precision(group.traits[row], group.traits[column]);
       }
     }
     factor_.compute(square_.topLeftCorner(count, count));
@@ -93,7 +113,7 @@ void TraitLayer::draw_missing_traits() {
     for (const int individual : group.individuals) {
       auto residual = chain_.residuals.row(individual);
       for (int row = 0; row < count; ++row) {
-        draw_[row] = -residual.dot(chain_.precision.col(group.traits[row]));
+        draw_[row] = -residual.dot(precision.col(group.traits[row]));
       }
       draw_from_score(draw_);
       for (int row = 0; row < count; ++row) residual[group.traits[row]] += draw_[row];

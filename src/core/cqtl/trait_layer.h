@@ -12,12 +12,13 @@ class TraitLayer {
  public:
   explicit TraitLayer(Chain& chain);
 
-  void draw_precision();
+  void draw_precisions();
   void draw_baseline();
   void draw_effects();
   void draw_missing_traits();
 
  private:
+  void draw_precision(int cohort);
   void draw_effects_of(int term);
   // Turns the score of a normal distribution with the precision in `factor_` into a draw.
   void draw_from_score(Eigen::VectorXd& score);

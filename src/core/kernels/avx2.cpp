@@ -25,6 +25,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 }  // namespace qtlmech::avx2
 
 #include "core/causality/pair_fits.h"
+#include "core/kernels/dot_products.h"
 #include "core/kernels/matrix_product.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
@@ -36,6 +37,6 @@ inline DoubleVector square_root(DoubleVector x) { return _mm256_sqrt_pd(x); }
 #endif
 
 qtlmech::Kernels qtlmech::avx2::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
+  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product, dot_products};
 }
 #endif

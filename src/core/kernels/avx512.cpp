@@ -26,6 +26,7 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 }  // namespace qtlmech::avx512
 
 #include "core/causality/pair_fits.h"
+#include "core/kernels/dot_products.h"
 #include "core/kernels/matrix_product.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
@@ -37,6 +38,6 @@ inline DoubleVector square_root(DoubleVector x) { return _mm512_maskz_sqrt_pd(0x
 #endif
 
 qtlmech::Kernels qtlmech::avx512::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
+  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product, dot_products};
 }
 #endif

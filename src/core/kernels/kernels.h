@@ -1,6 +1,7 @@
 // The entry points of the vector code, which exists once per instruction set.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,16 @@ struct MatrixProduct {
   bool right_transposed;
 };
 
+// result[k] = vector' * column k, for `count` columns that start `stride` apart.
+struct DotProducts {
+  const double* vector;
+  const double* columns;
+  double* result;
+  std::ptrdiff_t stride;
+  int rows;
+  int count;
+};
+
 struct Kernels {
   int lanes;
   std::unique_ptr<TraitBlock> (*prepare_block)(const Model& model, const std::vector<int>& traits,
@@ -30,6 +41,7 @@ struct Kernels {
                      const Worker& worker);
   void (*fit_pairs)(const PairModel& model, const std::vector<Pair>& pairs, const Worker& worker);
   void (*matrix_product)(const MatrixProduct& product);
+  void (*dot_products)(const DotProducts& dots);
 };
 
 namespace portable {

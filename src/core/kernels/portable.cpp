@@ -19,10 +19,11 @@ inline DoubleVector square_root(DoubleVector x) {
 }  // namespace qtlmech::portable
 
 #include "core/causality/pair_fits.h"
+#include "core/kernels/dot_products.h"
 #include "core/kernels/matrix_product.h"
 #include "core/scan/lanes/block.h"
 #include "core/scan/lanes/curve_fits.h"
 
 qtlmech::Kernels qtlmech::portable::kernels() {
-  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product};
+  return {kLanes, prepare_block, fit_curves, fit_pairs, matrix_product, dot_products};
 }
