@@ -69,7 +69,10 @@ check_not_collinear <- function(traits, basis) {
     return(invisible())
   }
   relations <- vapply(found, function(members) {
-    paste(some(members[1]), "follows from", if (length(members) > 1) some(members[-1]) else "the covariates")
+    paste(
+      some(members[1]), "follows from",
+      if (length(members) > 1) some(members[-1]) else "the covariates"
+    )
   }, "")
   abort_input(
     "Some traits are collinear: {paste(relations, collapse = '; ')}.",

@@ -75,7 +75,9 @@ genotype_terms <- function(study, markers, individuals) {
     )
   }, names(region_rows(study$markers)), region_rows(study$markers))
   joined <- function(part, join) do.call(join, unname(lapply(parts, `[[`, part)))
-  list(values = joined("values", cbind), marker = joined("marker", c), contrast = joined("contrast", c))
+  list(
+    values = joined("values", cbind), marker = joined("marker", c), contrast = joined("contrast", c)
+  )
 }
 
 # The chromosomes on which a marker of the model has unknown calls, as src/core/cqtl/gaps.h wants
@@ -106,7 +108,9 @@ uncertain_chromosomes <- function(study, term_markers, individuals) {
 
 map_rate <- function(study) {
   typed <- study$markers[is_typed(study), ]
-  cm_per_unit(study$genotypes$calls[, typed$marker, drop = FALSE], typed, study$unit, study$cross_type)
+  cm_per_unit(
+    study$genotypes$calls[, typed$marker, drop = FALSE], typed, study$unit, study$cross_type
+  )
 }
 
 # A bit for each class. R/qtl's codes 4 and 5 are "not BB" and "not AA".

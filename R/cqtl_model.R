@@ -53,7 +53,9 @@ scaled_basis <- function(covariates, rows) {
 
 check_model_size <- function(study, chosen, clinical) {
   contrasts <- ncol(class_codes(study$genotypes$regions[[1]], study$cross_type))
-  terms <- contrasts * (length(chosen$markers) + nrow(chosen$pairs)) + length(unique(chosen$pairs$gene))
+  terms <- contrasts * (length(chosen$markers) + nrow(chosen$pairs)) + length(
+    unique(chosen$pairs$gene)
+  )
   check_size(
     as.double(terms) * (length(study$ids) + 10 * length(clinical)), "term_values",
     "Terms x (individuals + 10 x traits)", "Choose fewer {.arg pairs} or {.arg markers}."
@@ -67,9 +69,15 @@ value_scales <- function(values, standardize) {
   # Squares and products of such numbers leave the range of a double.
   extreme <- names(centre)[!abs(log10(spread)) < if (standardize) 100 else 10]
   if (length(extreme) > 0) {
-    abort_input("The values of {some(extreme)} are too large or too small.", i = "Change their unit.")
+    abort_input(
+      "The values of {some(extreme)} are too large or too small.", i = "Change their unit."
+    )
   }
-  if (standardize) list(centre = centre, spread = spread) else list(centre = 0 * centre, spread = spread^0)
+  if (standardize) {
+    list(centre = centre, spread = spread)
+  } else {
+    list(centre = 0 * centre, spread = spread^0)
+  }
 }
 
 # The `terms`, and for each product the two terms that are its `factors`.
@@ -77,7 +85,9 @@ term_table <- function(genotypes, genes, pairs) {
   own_terms <- split(seq_along(genotypes$marker), genotypes$marker)[pairs$marker]
   genotype <- as.integer(unlist(own_terms))
   gene <- rep(match(pairs$gene, genes), lengths(own_terms))
-  counts <- c(marker = length(genotypes$marker), expression = length(genes), interaction = length(gene))
+  counts <- c(
+    marker = length(genotypes$marker), expression = length(genes), interaction = length(gene)
+  )
   of_genotype <- c(seq_len(counts[1]), rep(NA, counts[2]), genotype)
   list(
     terms = data.frame(
@@ -90,7 +100,9 @@ term_table <- function(genotypes, genes, pairs) {
 }
 
 with_products <- function(predictors, factors) {
-  cbind(predictors, predictors[, factors[, 1], drop = FALSE] * predictors[, factors[, 2], drop = FALSE])
+  cbind(
+    predictors, predictors[, factors[, 1], drop = FALSE] * predictors[, factors[, 2], drop = FALSE]
+  )
 }
 
 with_column_means <- function(values) {
@@ -121,7 +133,8 @@ cqtl_model <- function(data, settings) {
   lacking <- is.na(data$traits)
   incomplete <- which(rowSums(lacking) > 0)
   patterns <- paste(
-    incomplete > nrow(data$eqtl_basis), vapply(incomplete, function(row) toString(which(lacking[row, ])), "")
+    incomplete > nrow(data$eqtl_basis),
+    vapply(incomplete, function(row) toString(which(lacking[row, ])), "")
   )
   c(data[c("predictors", "overlap", "varies", "chromosomes")], list(
     traits = with_column_means(data$traits), covariates = data$basis,

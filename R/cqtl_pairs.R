@@ -18,7 +18,9 @@ choose_terms <- function(study, pairs, markers, clinical, threads) {
 
   explained <- pairs$gene %in% c(clinical, colnames(study$clinical))
   if (any(explained)) {
-    note("{some(unique(pairs$gene[explained]))} in {.arg pairs} is no gene; its marker enters alone.")
+    note(
+      "{some(unique(pairs$gene[explained]))} in {.arg pairs} is no gene; its marker enters alone."
+    )
   }
   pairs <- unique(pairs[!explained, ])
   sorted <- order(match(pairs$marker, known), pairs$gene, method = "radix")
@@ -39,6 +41,14 @@ given_pairs <- function(study, pairs) {
   genes <- as_names(required_column(pairs, c("gene", "trait"), "pairs"))
   check_names(markers, "marker", "pairs")
   check_names(genes, "gene", "pairs")
+  known <- c(trait_names(study), study$genes$gene, study$genes$symbol)
+  unknown <- genes[!loose_name(genes) %in% loose_name(known[!is.na(known)])]
+  if (length(unknown) > 0) {
+    abort_input(
+      "{.arg pairs} names an unknown gene: {some(unique(unknown))}.",
+      i = if (!is.null(study$traits)) "Known are {some(colnames(study$traits))}."
+    )
+  }
   genes <- resolve_traits(genes, trait_names(study), study$genes, "pairs", distinct = FALSE)
   data.frame(
     marker = resolve_names(markers, study$markers$marker, "marker", "pairs", distinct = FALSE),
@@ -59,7 +69,9 @@ default_pairs <- function(study, genes, threads) {
     rows[is.na(rows)] <- best_markers(study, genes[is.na(rows)], threads)
   }
   if (any(rows == 0)) {
-    note("Left out genes that are constant or that no marker can predict: {some(genes[rows == 0])}.")
+    note(
+      "Left out genes that are constant or that no marker can predict: {some(genes[rows == 0])}."
+    )
   }
   bare <- setdiff(study$markers$chr, study$markers$chr[rows])
   if (length(bare) > 0 && any(rows > 0)) {

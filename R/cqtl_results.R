@@ -10,12 +10,18 @@ new_cqtl <- function(study, data, settings, runs) {
   term_unit <- unname(ifelse(is.na(data$terms$gene), 1, data$scales$spread[data$terms$gene]))
   effect_unit <- c(outer(1 / term_unit, trait_unit))
 
-  included <- data.frame(draw = rep(seq_len(count), joined("sizes")), row = joined("coefficients") + 1L)
+  included <- data.frame(
+    draw = rep(seq_len(count), joined("sizes")), row = joined("coefficients") + 1L
+  )
   included$value <- joined("effects") * effect_unit[included$row]
   cells <- which(upper.tri(diag(length(traits)), diag = TRUE), arr.ind = TRUE)
-  covariance <- t(matrix(joined("covariance") * trait_unit[cells[, 1]] * trait_unit[cells[, 2]], ncol = count))
+  covariance <- t(
+    matrix(joined("covariance") * trait_unit[cells[, 1]] * trait_unit[cells[, 2]], ncol = count)
+  )
   colnames(covariance) <- sprintf("residual_cov[%s,%s]", traits[cells[, 1]], traits[cells[, 2]])
-  intercepts <- t(matrix(joined("intercepts") * trait_unit + data$scales$centre[traits], ncol = count))
+  intercepts <- t(
+    matrix(joined("intercepts") * trait_unit + data$scales$centre[traits], ncol = count)
+  )
   colnames(intercepts) <- sprintf("intercept[%s]", traits)
   residual_cov <- matrix(0, length(traits), length(traits), dimnames = list(traits, traits))
   residual_cov[cells] <- residual_cov[cells[, 2:1, drop = FALSE]] <- colMeans(covariance)
@@ -47,14 +53,17 @@ new_cqtl <- function(study, data, settings, runs) {
 effect_table <- function(study, data, included, count) {
   terms <- data$terms
   traits <- colnames(data$traits)
-  place <- ifelse(is.na(terms$marker), data$pairs$marker[match(terms$gene, data$pairs$gene)], terms$marker)
+  place <- ifelse(
+    is.na(terms$marker), data$pairs$marker[match(terms$gene, data$pairs$gene)], terms$marker
+  )
   place <- match(place, study$markers$marker)
   rows <- nrow(terms) * length(traits)
   times <- tabulate(included$row, rows)
   sums <- replace(numeric(rows), times > 0, rowsum(included$value, included$row))
   bounds <- sparse_quantiles(included, times, count, c(0.025, 0.975))
   data.frame(
-    trait = rep(traits, each = nrow(terms)), term = terms$term, marker = terms$marker, gene = terms$gene,
+    trait = rep(traits, each = nrow(terms)), term = terms$term, marker = terms$marker,
+    gene = terms$gene,
     pip = times / count, effect = sums / count, effect_lo = bounds[[1]], effect_hi = bounds[[2]],
     set = NA_integer_, contrast = terms$contrast, chr = study$markers$chr[place],
     pos = study$markers$pos[place]
@@ -68,7 +77,9 @@ sparse_quantiles <- function(included, times, count, probabilities) {
   negative <- tabulate(included$row[included$value < 0], length(times))
   zeros <- count - times
   lapply(ceiling(probabilities * count), function(rank) {
-    among_included <- ifelse(rank <= negative, rank, ifelse(rank > negative + zeros, rank - zeros, NA))
+    among_included <- ifelse(
+      rank <= negative, rank, ifelse(rank > negative + zeros, rank - zeros, NA)
+    )
     ifelse(is.na(among_included), 0, sorted[before + as.integer(among_included)])
   })
 }
@@ -77,7 +88,8 @@ eqtl_table <- function(data, averaged, term_unit) {
   products <- data$terms$term == "interaction"
   effect <- averaged("eqtl_effects")
   data.frame(
-    data$terms[products, c("marker", "gene", "contrast")], pip = pmin(averaged("eqtl_inclusion"), 1),
+    data$terms[products, c("marker", "gene", "contrast")],
+    pip = pmin(averaged("eqtl_inclusion"), 1),
     effect = effect * term_unit[products],
     sd = sqrt(pmax(averaged("eqtl_squares") - effect^2, 0)) * term_unit[products], row.names = NULL
   )
@@ -127,8 +139,12 @@ convergence_table <- function(fit) {
   rows <- which(fit$effects$pip >= least_monitored_pip)
   blocks <- unname(split(rows, seq_along(rows) %/% 500))
   checks <- do.call(cbind, c(
-    list(diagnose(overall_draws(fit))), lapply(blocks, function(rows) diagnose(effect_draws(fit, rows)))
+    list(diagnose(overall_draws(fit))),
+    lapply(blocks, function(rows) diagnose(effect_draws(fit, rows)))
   ))
   varied <- !is.na(checks[1, ])
-  data.frame(variable = colnames(checks)[varied], rhat = checks[1, varied], ess = checks[2, varied], row.names = NULL)
+  data.frame(
+    variable = colnames(checks)[varied], rhat = checks[1, varied], ess = checks[2, varied],
+    row.names = NULL
+  )
 }

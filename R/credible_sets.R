@@ -36,7 +36,9 @@ sets_of_trait <- function(draws, count, directions) {
   for (at in seq_along(seeds)) {
     near <- which(free & closeness[, at] >= least_set_correlation)
     if (!free[seeds[at]] || sum(times[near]) < set_coverage * count) next
-    set <- near[grow_set(match(seeds[at], near), draws[near], count, directions[, near, drop = FALSE])]
+    set <- near[grow_set(
+      match(seeds[at], near), draws[near], count, directions[, near, drop = FALSE]
+    )]
     if (length(set) > 0) {
       sets <- c(sets, list(set))
       free[set] <- FALSE

@@ -18,9 +18,9 @@
 #'
 #' @section Missing values:
 #' Missing traits, expression and genotype calls are sampled with everything else, so their
-#' uncertainty is in the result. Genotypes follow a Markov chain along the whole map. Dosages, qtl2's
-#' probabilities, and the calls of other designs than those of `cross_type` in [make_study()] enter
-#' as their expectations instead. Individuals without any of the traits are left out.
+#' uncertainty is in the result. Genotypes follow a Markov chain along the whole map. Dosages,
+#' qtl2's probabilities, and the calls of other designs than those of `cross_type` in [make_study()]
+#' enter as their expectations instead. Individuals without any of the traits are left out.
 #'
 #' @inheritParams scan_eqtl
 #' @param pairs A table with the columns `marker` and `gene`, or one from [find_eqtls()]. A marker
@@ -40,11 +40,12 @@
 #' @param markers Names of further markers, which enter without a gene, or `"all"`. A locus far from
 #'   any marker of the model cannot be found. Without any pair, all markers enter.
 #' @param unprofiled How to treat a group of individuals without any expression data. `"predict"`
-#'   predicts it from their markers, and gives the group a residual covariance of its own. `"sample"`
-#'   samples it like any missing value, as the paper does; outliers in the group can then make false
-#'   effects of expression. It is always sampled if the study has under 10 genes, or if those with or
-#'   without expression are fewer than 20, or than twice the traits.
-#' @param thin One in this many iterations is kept. The default keeps at most 5,000 draws of a chain.
+#'   predicts it from their markers, and gives the group a residual covariance of its own.
+#'   `"sample"` samples it like any missing value, as the paper does; outliers in the group can then
+#'   make false effects of expression. It is always sampled if the study has under 10 genes, or if
+#'   those with or without expression are fewer than 20, or than twice the traits.
+#' @param thin One in this many iterations is kept. The default keeps at most 5,000 draws of a
+#'   chain.
 #'
 #' @return A `qtlmech_cqtl` fit, for [as.data.frame()][cqtl-methods], `summary()`, `plot()`,
 #'   [predict()][predict.qtlmech_cqtl] and `posterior::as_draws()`. You may read these elements:
@@ -96,7 +97,8 @@ fit_cqtl <- function(study, pairs = NULL, clinical = NULL, missing = c("eqtl", "
   model <- cqtl_model(data, settings)
   seed <- sample.int(.Machine$integer.max, 1)
   runs <- map_chunks(
-    chains, function(numbers) list(model = model, settings = settings, chains = numbers, seed = seed),
+    chains,
+    function(numbers) list(model = model, settings = settings, chains = numbers, seed = seed),
     run_cqtl_chains, threads, "Sampling"
   )
   fit <- new_cqtl(study, data, settings, do.call(c, runs))

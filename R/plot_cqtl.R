@@ -5,8 +5,8 @@
 #'   the terms in credible sets. `"effects"` draws the 95% intervals of the terms in
 #'   [summary()][cqtl-methods]. `"trace"` draws the chains of the four variables on which they agree
 #'   least.
-#' @param traits For `"pip"` and `"effects"`, the traits to show. By default, `"pip"` shows the first
-#'   six, and `"effects"` all.
+#' @param traits For `"pip"` and `"effects"`, the traits to show. By default, `"pip"` shows the
+#'   first six, and `"effects"` all.
 #' @param ... Graphical parameters such as `main`.
 #' @return `x`, invisibly.
 #' @examples
@@ -38,7 +38,9 @@ local_panels <- function(count, env = parent.frame()) {
     saved <- graphics::par(c("mfrow", "cex", "mar", "mgp"))
     do.call(on.exit, list(bquote(graphics::par(.(saved))), add = TRUE), envir = env)
     columns <- ceiling(count / 4)
-    graphics::par(mfrow = c(ceiling(count / columns), columns), mar = c(3, 4, 1.8, 1), mgp = c(2, 0.6, 0))
+    graphics::par(
+      mfrow = c(ceiling(count / columns), columns), mar = c(3, 4, 1.8, 1), mgp = c(2, 0.6, 0)
+    )
   }
 }
 
@@ -53,7 +55,9 @@ plot_inclusion <- function(fit, traits, given) {
     terms <- fit$effects[fit$effects$trait == trait & fit$effects$pip >= 0.001, ]
     kind <- match(terms$term, term_kinds)
     at <- axis$at(terms$chr, terms$pos)
-    open_genome_plot(axis, given, ylim = c(0, 1.15), yaxp = c(0, 1, 2), ylab = paste("PIP for", trait))
+    open_genome_plot(
+      axis, given, ylim = c(0, 1.15), yaxp = c(0, 1, 2), ylab = paste("PIP for", trait)
+    )
     graphics::segments(at, 0 * at, y1 = terms$pip, col = plot_colours[kind])
     graphics::points(
       at, terms$pip, pch = c(21, 22, 24)[kind], col = plot_colours[kind],
@@ -91,12 +95,15 @@ plot_intervals <- function(fit, traits, given) {
   unit <- spread[terms$trait] / ifelse(is.na(terms$gene), 1, spread[terms$gene])
   labels <- paste0(terms$trait, ": ", term_labels(terms))
   margins <- graphics::par("mai")
-  width <- min(max(graphics::strwidth(labels, "inches", cex = 0.8)) + 0.3, graphics::par("fin")[1] / 2)
+  width <- min(
+    max(graphics::strwidth(labels, "inches", cex = 0.8)) + 0.3, graphics::par("fin")[1] / 2
+  )
   saved <- graphics::par(mai = replace(margins, 2, width))
   on.exit(graphics::par(saved))
   rows <- seq_len(nrow(terms))
   open_plot(
-    given, xlim = range(0, terms$effect_lo / unit, terms$effect_hi / unit), ylim = c(0.5, nrow(terms) + 0.5),
+    given, xlim = range(0, terms$effect_lo / unit, terms$effect_hi / unit),
+    ylim = c(0.5, nrow(terms) + 0.5),
     yaxt = "n", ylab = "", xlab = if (fit$settings$standardize) "Standardised effect" else "Effect"
   )
   graphics::abline(v = 0, lty = 2, col = "grey40")
@@ -109,7 +116,9 @@ plot_intervals <- function(fit, traits, given) {
 
 plot_traces <- function(fit, given) {
   checks <- utils::head(fit$convergence[order(-fit$convergence$rhat), ], 4)
-  draws <- cbind(overall_draws(fit), effect_draws(fit, which(fit$effects$pip >= least_monitored_pip)))
+  draws <- cbind(
+    overall_draws(fit), effect_draws(fit, which(fit$effects$pip >= least_monitored_pip))
+  )
   settings <- fit$settings
   shown <- unique(round(seq(1, settings$draws, length.out = 500)))
   iteration <- settings$burn_in + settings$thin * shown

@@ -41,9 +41,13 @@ prediction_data <- function(fit, study) {
     note("Predicted the genes that {.arg newdata} lacks: {some(setdiff(genes, measured))}.")
   }
   traits <- c(measured, colnames(study$clinical))
-  data <- individual_values(study, if (length(traits) > 0) traits else trait_names(study)[1], wanted$marker)
+  data <- individual_values(
+    study, if (length(traits) > 0) traits else trait_names(study)[1], wanted$marker
+  )
   genotypes <- genotype_terms(study, wanted$marker, data$individuals)
-  column <- match(paste(wanted$marker, wanted$contrast), paste(genotypes$marker, genotypes$contrast))
+  column <- match(
+    paste(wanted$marker, wanted$contrast), paste(genotypes$marker, genotypes$contrast)
+  )
   if (anyNA(column) || length(column) < length(genotypes$marker)) {
     abort_input(
       "{.arg newdata} has other genotype classes than the fit.",
@@ -95,7 +99,9 @@ expected_traits <- function(fit, data) {
   if (anyNA(expression)) {
     genotype <- design$factors[, 1]
     adjusted <- data$genotypes[, genotype, drop = FALSE] - data$basis %*% design$overlap[, genotype, drop = FALSE]
-    expected <- data$basis %*% means$eqtl_baseline + t(rowsum(t(adjusted) * means$eqtl_effects, design$factors[, 2]))
+    expected <- data$basis %*% means$eqtl_baseline + t(
+      rowsum(t(adjusted) * means$eqtl_effects, design$factors[, 2])
+    )
     expression[is.na(expression)] <- expected[is.na(expression)]
   }
   terms <- with_products(cbind(data$genotypes, expression), design$factors)

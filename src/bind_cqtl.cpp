@@ -33,7 +33,8 @@ cqtl::Model as_model(const Rcpp::List& list, const Rcpp::List& execution) {
   model.eqtl_covariates = field<Eigen::MatrixXd>(list, "eqtl_covariates");
   const auto profiled = static_cast<int>(model.eqtl_covariates.rows());
   model.cohorts.push_back({0, profiled});
-  if (profiled < model.individuals()) model.cohorts.push_back({profiled, model.individuals() - profiled});
+  if (profiled < model.individuals())
+    model.cohorts.push_back({profiled, model.individuals() - profiled});
   model.kernels = bindings::as_kernels(execution);
   model.varies = field<std::vector<bool>>(list, "varies");
   model.missing_expression = field<std::vector<Indices>>(list, "missing_expression");
@@ -100,7 +101,7 @@ Rcpp::List cpp_cqtl_chains(const Rcpp::List& model, const Rcpp::List& schedule,
 // state's `classes` are individuals by loci, for a model of one chromosome.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_cqtl_iterate(const Rcpp::List& model, const Rcpp::List& state, int iterations,
-int seed, const Rcpp::List& execution) {
+                            int seed, const Rcpp::List& execution) {
   using Eigen::MatrixXd;
   using Eigen::VectorXd;
   using Rcpp::Named;
@@ -108,12 +109,13 @@ int seed, const Rcpp::List& execution) {
   const qtlmech::Worker worker(0, cancelled);
   cqtl::Model shared = as_model(model, execution);
   shared.gaps = cqtl::find_gaps(as_chromosomes(model), worker);
-  cqtl::Chain chain(shared,
-                    {field<MatrixXd>(state, "effects"), field<MatrixXd>(state, "baseline"),
-                     field<MatrixXd>(state, "precision"), field<MatrixXd>(state, "predictors"),
-                     Indices(shared.gaps.calls.size()), field<VectorXd>(state, "eqtl_effects"),
-                     field<MatrixXd>(state, "eqtl_baseline"), field<VectorXd>(state, "eqtl_variance")},
-                    {seed, 0}, worker);
+  cqtl::Chain chain(
+      shared,
+      {field<MatrixXd>(state, "effects"), field<MatrixXd>(state, "baseline"),
+       field<MatrixXd>(state, "precision"), field<MatrixXd>(state, "predictors"),
+       Indices(shared.gaps.calls.size()), field<VectorXd>(state, "eqtl_effects"),
+       field<MatrixXd>(state, "eqtl_baseline"), field<VectorXd>(state, "eqtl_variance")},
+      {seed, 0}, worker);
   auto classes = field<Eigen::MatrixXi>(state, "classes");
   const auto exchange_classes = [&] {
     for (const cqtl::Gap& gap : shared.gaps.runs) {

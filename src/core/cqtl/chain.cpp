@@ -17,7 +17,8 @@ Chain::Chain(const Model& model, Parameters start, RandomStream random, const Wo
   Eigen::MatrixXd whole_baseline = baseline;
   for (int term = 0; term < model.terms(); ++term) {
     for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
-      squared_norms(cohort, term) = model.dot(&design(0, term), &design(0, term), model.cohorts[cohort]);
+      squared_norms(cohort, term) =
+          model.dot(&design(0, term), &design(0, term), model.cohorts[cohort]);
     }
     for (int trait = 0; trait < model.trait_count(); ++trait) {
       if (effects(trait, term) == 0) continue;

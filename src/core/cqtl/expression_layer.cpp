@@ -53,7 +53,8 @@ void ExpressionLayer::draw_eqtl(int term) {
     if (chain_.eqtl_effects[pair] != 0) residuals_ -= chain_.eqtl_effects[pair] * genotype_of(pair);
   }
 
-  const double precision = random.gamma(1 + 0.5 * profiled) / (1 + 0.5 * with_residuals(residuals_));
+  const double precision =
+      random.gamma(1 + 0.5 * profiled) / (1 + 0.5 * with_residuals(residuals_));
   chain_.eqtl_variance[term - model.genotypes] = 1 / precision;
 
   for (const int pair : model.pairs_of[term]) {

@@ -10,7 +10,8 @@ namespace qtlmech::cqtl {
 // `term` is a gene's expression.
 inline double expected_expression(const Chain& chain, int individual, int term) {
   const Model& model = chain.model;
-  double mean = model.eqtl_covariates.row(individual).dot(chain.eqtl_baseline.col(term - model.genotypes));
+  double mean =
+      model.eqtl_covariates.row(individual).dot(chain.eqtl_baseline.col(term - model.genotypes));
   for (const int pair : model.pairs_of[term]) {
     mean += chain.eqtl_effects[pair] * chain.design(individual, model.pairs[pair].genotype);
   }

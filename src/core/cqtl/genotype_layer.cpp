@@ -73,7 +73,8 @@ void GenotypeLayer::find_genes() {
     const UnknownCall& call = model.gaps.calls[change.call];
     const int term = model.gaps.chromosomes[call.chromosome].first_terms[call.locus];
     if (term < 0) continue;
-    for (const int pair : model.pairs_of[term]) expressions_.push_back(model.pairs[pair].expression);
+    for (const int pair : model.pairs_of[term])
+      expressions_.push_back(model.pairs[pair].expression);
   }
   std::sort(expressions_.begin(), expressions_.end());
   expressions_.erase(std::unique(expressions_.begin(), expressions_.end()), expressions_.end());

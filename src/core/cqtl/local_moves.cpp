@@ -8,8 +8,6 @@
 namespace qtlmech::cqtl {
 namespace {
 
-enum Move { kSwapForTrait, kFlipNeighbour, kSwapForAllTraits, kFlipOtherTrait };
-
 // Included terms are integrated out if they are this close to a move, and not too many.
 constexpr double kNearCorrelation = 0.3;
 constexpr int kMostNearTerms = 12;
@@ -27,7 +25,8 @@ LocalMoves::LocalMoves(Chain& chain, Neighbours& neighbours)
       neighbours_(neighbours),
       grams_(chain.model.cohort_count(), Eigen::MatrixXd(kMostPlaces, kMostPlaces)),
       baseline_gram_(kMostPlaces, kMostPlaces),
-      scores_(chain.model.trait_count(), kMostPlaces), products_(chain.precision.rows()) {
+      scores_(chain.model.trait_count(), kMostPlaces),
+      products_(chain.precision.rows()) {
   const int most_members = kMostNearEffects + 2 * chain.model.trait_count();
   for (Block* block : {&current_, &proposed_}) {
     block->factor.resize(most_members, most_members);
@@ -48,25 +47,60 @@ void LocalMoves::run() {
 void LocalMoves::move() {
   RandomStream& random = chain_.random;
   const int traits = chain_.model.trait_count();
-  const Coefficient anchor = chain_.included[random.below(static_cast<int>(chain_.included.size()))];
-  const auto kind = static_cast<Move>(random.below(traits > 1 ? 4 : 2));
-  double ratio = 0;
-  if (kind == kFlipOtherTrait) {
-    gather(anchor.term, anchor.term);
-    ratio = propose_flip(0, (anchor.trait + 1 + random.below(traits - 1)) % traits);
-  } else {
-    const Neighbour* partner = draw_neighbour(anchor.term);
-    if (partner == nullptr) return;
-    gather(anchor.term, partner->term);
-    ratio = kind == kFlipNeighbour ? propose_flip(1, anchor.trait)
-                                   : propose_swap(anchor.trait, kind == kSwapForAllTraits, *partner);
-  }
+  const Coefficient anchor =
+      chain_.included[random.below(static_cast<int>(chain_.included.size()))];
+  const int kinds = traits == 1 ? kPassSeveral : traits == 2 ? kFlipTwoTraits : kMoveCount;
+  const auto kind = static_cast<Move>(random.below(kinds));
+  const double ratio =
+      kind < kSwapTraits ? propose_among_terms(kind, anchor) : propose_among_traits(kind, anchor);
+  if (ratio == 0) return;
   measure();
   solve(current_);
   solve(proposed_);
   if (!std::isfinite(current_.log_evidence)) return;
   const double chance = ratio * std::exp(proposed_.log_evidence - current_.log_evidence);
   adopt(random.uniform() < chance ? proposed_ : current_);
+}
+
+double LocalMoves::propose_among_terms(Move kind, Coefficient anchor) {
+  const Neighbour* partner = draw_neighbour(anchor.term);
+  if (partner == nullptr) return 0;
+  gather(anchor.term, partner->term);
+  if (kind == kFlipPartner) return flip(1, anchor.trait);
+  double ratio = chance_of(partner->term, anchor.term) / partner->chance;
+  if (kind == kPassSeveral) ratio *= pass_some_effects(anchor.trait);
+  for (Member& member : proposed_.members) {
+    if (member.place < 2 && (kind == kSwapTerms || member.trait == anchor.trait)) {
+      member.place = 1 - member.place;
+    }
+  }
+  return ratio;
+}
+
+double LocalMoves::propose_among_traits(Move kind, Coefficient anchor) {
+  const int traits = chain_.model.trait_count();
+  const int step = chain_.random.below(traits - 1);
+  const int other = (anchor.trait + 1 + step) % traits;
+  gather(anchor.term, anchor.term);
+  if (kind == kFlipTrait) return flip(0, other);
+  if (kind == kFlipTwoTraits) {
+    const double first = flip(0, other);
+    const int next_step = (step + 1 + chain_.random.below(traits - 2)) % (traits - 1);
+    return first * flip(0, (anchor.trait + 1 + next_step) % traits);
+  }
+  for (Member& member : proposed_.members) {
+    if (member.place == 0 && (member.trait == anchor.trait || member.trait == other)) {
+      member.trait = anchor.trait + other - member.trait;
+    }
+  }
+  return 1;
+}
+
+double LocalMoves::chance_of(int term, int partner) {
+  for (const Neighbour& neighbour : neighbours_.of(term)) {
+    if (neighbour.term == partner) return neighbour.chance;
+  }
+  return 0;
 }
 
 const Neighbour* LocalMoves::draw_neighbour(int term) {
@@ -94,7 +128,8 @@ void LocalMoves::gather(int anchor, int partner) {
       }
     }
   }
-  if (near_effects > kMostNearEffects || static_cast<int>(terms_.size()) > moving + kMostNearTerms) {
+  if (near_effects > kMostNearEffects ||
+      static_cast<int>(terms_.size()) > moving + kMostNearTerms) {
     terms_.resize(moving);
   }
 
@@ -109,20 +144,27 @@ void LocalMoves::gather(int anchor, int partner) {
   proposed_.members = current_.members;
 }
 
-double LocalMoves::propose_swap(int trait, bool all_traits, const Neighbour& partner) {
+// A coin decides for each effect that only the anchor's term has. The way back tosses one for each
+// that then only the partner has.
+double LocalMoves::pass_some_effects(int anchor_trait) {
+  int surplus_tosses = 0;
   for (Member& member : proposed_.members) {
-    if (member.place < 2 && (all_traits || member.trait == trait)) member.place = 1 - member.place;
+    if (member.place > 1 || member.trait == anchor_trait) continue;
+    if (chain_.effects(member.trait, terms_[1 - member.place]) != 0) continue;
+    if (member.place == 0) {
+      ++surplus_tosses;
+      member.place = chain_.random.below(2);
+    }
+    surplus_tosses -= member.place;
   }
-  for (const Neighbour& back : neighbours_.of(partner.term)) {
-    if (back.term == terms_[0]) return back.chance / partner.chance;
-  }
-  return 0;
+  return std::ldexp(1, surplus_tosses);
 }
 
 // The anchor stays, and is one of more or fewer included effects from which to start back.
-double LocalMoves::propose_flip(int place, int trait) {
+double LocalMoves::flip(int place, int trait) {
   std::vector<Member>& members = proposed_.members;
-  const auto included = static_cast<double>(chain_.included.size());
+  const auto included =
+      static_cast<double>(chain_.included.size() + members.size() - current_.members.size());
   const auto found = std::find_if(members.begin(), members.end(), [=](const Member& member) {
     return member.place == place && member.trait == trait;
   });

@@ -18,6 +18,18 @@ class LocalMoves {
   void run();
 
  private:
+  // Each starts from an included effect, the anchor. Later ones need more traits.
+  enum Move {
+    kPassEffect,     // it passes to a neighbour
+    kFlipPartner,    // a neighbour enters or leaves beside it
+    kPassSeveral,    // it passes to a neighbour, with some of its term's other effects
+    kSwapTerms,      // its term and a neighbour exchange all their effects
+    kSwapTraits,     // it passes to another trait
+    kFlipTrait,      // its term enters or leaves for another trait
+    kFlipTwoTraits,  // or for two, whose residuals may be too correlated for either alone
+    kMoveCount
+  };
+
   // An included effect. Its `place` is that of its term in `terms_`.
   struct Member {
     int place;
@@ -34,12 +46,17 @@ class LocalMoves {
   };
 
   void move();
+  // These four change `proposed_`, and give the ratio of its prior and proposal chances to those of
+  // `current_`.
+  double propose_among_terms(Move kind, Coefficient anchor);
+  double propose_among_traits(Move kind, Coefficient anchor);
+  double pass_some_effects(int anchor_trait);
+  double flip(int place, int trait);
+
   const Neighbour* draw_neighbour(int term);
+  double chance_of(int term, int partner);
   void gather(int anchor, int partner);
   void measure();
-  // Each turns `proposed_` into a proposal, and gives the ratio of priors and proposal chances.
-  double propose_swap(int trait, bool all_traits, const Neighbour& partner);
-  double propose_flip(int place, int trait);
   [[nodiscard]] double information(const Member& a, const Member& b) const;
   [[nodiscard]] double score(const Member& member) const;
   void solve(Block& block) const;
@@ -49,8 +66,8 @@ class LocalMoves {
   Neighbours& neighbours_;
   // The anchor, its partner, and the included terms near them.
   std::vector<int> terms_;
-  // By place: the terms' products with each other in each cohort, their share in the baseline's prior, and the
-  // slope of the log-likelihood for each trait.
+  // By place: the terms' products with each other in each cohort, their share in the baseline's
+  // prior, and the slope of the log-likelihood for each trait.
   std::vector<Eigen::MatrixXd> grams_;
   Eigen::MatrixXd baseline_gram_;
   Eigen::MatrixXd scores_;

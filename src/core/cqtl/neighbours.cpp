@@ -14,7 +14,10 @@ constexpr double kLeastCorrelation = 0.1;
 }  // namespace
 
 Neighbours::Neighbours(const Model& model)
-    : model_(model), directions_(model.design(model.predictors)), lists_(model.terms()), found_(model.terms()) {
+    : model_(model),
+      directions_(model.design(model.predictors)),
+      lists_(model.terms()),
+      found_(model.terms()) {
   for (int term = 0; term < model.terms(); ++term) {
     directions_.col(term) *= model.varies[term] ? 1 / directions_.col(term).norm() : 0;
   }
@@ -29,7 +32,8 @@ std::vector<Neighbour> Neighbours::find(int term) const {
   std::vector<Neighbour> all;
   for (int other = 0; other < directions_.cols(); ++other) {
     // Rounded, so that the last digits of the data cannot reorder tied markers.
-    const double product = model_.dot(&directions_(0, other), &directions_(0, term), {0, model_.individuals()});
+    const double product =
+        model_.dot(&directions_(0, other), &directions_(0, term), {0, model_.individuals()});
     const double correlation = std::round(0x1p24 * std::abs(product)) * 0x1p-24;
     if (other == term || correlation < kLeastCorrelation) continue;
     const double square = correlation * correlation;

@@ -14,14 +14,15 @@ Parameters empty_start(const Model& model) {
     return covariates.transpose().lazyProduct(columns) / covariates.rows();
   };
   const int traits = model.trait_count();
-  return {Eigen::MatrixXd::Zero(traits, model.terms()),
-          fit(model.covariates, model.traits),
-          Eigen::MatrixXd::Zero(Eigen::Index{traits} * model.cohort_count(), traits),
-          model.predictors,
-          {},
-          Eigen::VectorXd::Zero(static_cast<int>(model.pairs.size())),
-          fit(model.eqtl_covariates, model.predictors.topRightCorner(model.profiled(), model.genes())),
-          Eigen::VectorXd::Ones(model.genes())};
+  return {
+      Eigen::MatrixXd::Zero(traits, model.terms()),
+      fit(model.covariates, model.traits),
+      Eigen::MatrixXd::Zero(Eigen::Index{traits} * model.cohort_count(), traits),
+      model.predictors,
+      {},
+      Eigen::VectorXd::Zero(static_cast<int>(model.pairs.size())),
+      fit(model.eqtl_covariates, model.predictors.topRightCorner(model.profiled(), model.genes())),
+      Eigen::VectorXd::Ones(model.genes())};
 }
 
 Draws no_draws(const Chain& chain, int count) {

@@ -21,7 +21,8 @@ void TraitLayer::draw_precision(int cohort) {
   const int traits = model.trait_count();
   for (int row = 0; row < traits; ++row) {
     for (int column = 0; column <= row; ++column) {
-      square_(row, column) = model.dot(&chain_.residuals(0, row), &chain_.residuals(0, column), model.cohorts[cohort]);
+      square_(row, column) =
+          model.dot(&chain_.residuals(0, row), &chain_.residuals(0, column), model.cohorts[cohort]);
     }
     square_(row, row) += 1;
   }
@@ -81,7 +82,8 @@ void TraitLayer::draw_effects_of(int term) {
       gradient += chain_.precision(row, trait) * products_[row];
     }
     for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
-      information += chain_.precision(cohort * traits + trait, trait) * chain_.squared_norms(cohort, term);
+      information +=
+          chain_.precision(cohort * traits + trait, trait) * chain_.squared_norms(cohort, term);
     }
     for (int covariate = 0; covariate < model.overlap.rows(); ++covariate) {
       const double overlap = model.overlap(covariate, term);
