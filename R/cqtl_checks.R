@@ -65,19 +65,17 @@ check_not_collinear <- function(traits, basis) {
       found <- c(found, list(names(sort(-abs(weights[abs(weights) > 0.01 * max(abs(weights))])))))
     }
   }
-  if (length(found) == 0) {
-    return(invisible())
-  }
-  relations <- vapply(found, function(members) {
-    paste(
-      some(members[1]), "follows from",
-      if (length(members) > 1) some(members[-1]) else "the covariates"
+  if (length(found) > 0) {
+    abort_input(
+      "Some traits are collinear: {paste(vapply(found, describe_relation, ''), collapse = '; ')}.",
+      i = "Leave {some(vapply(found, `[`, '', 1), Inf)} out of {.arg clinical}."
     )
-  }, "")
-  abort_input(
-    "Some traits are collinear: {paste(relations, collapse = '; ')}.",
-    i = "Leave {some(vapply(found, `[`, '', 1), Inf)} out of {.arg clinical}."
-  )
+  }
+}
+
+describe_relation <- function(traits) {
+  parts <- if (length(traits) > 1) some(traits[-1]) else "the covariates"
+  paste(some(traits[1]), "follows from", parts)
 }
 
 # The weights with which `trait` and the others add up to the covariates, but for rounding; or NULL.

@@ -14,8 +14,8 @@ is_modelled_apart <- function(study, ids, clinical, genes, settings) {
     return(logical(length(ids)))
   }
   note(
-    "{sum(unprofiled)} individuals have no expression data. It is predicted for them, and they have",
-    "a residual covariance of their own."
+    "{sum(unprofiled)} individuals have no expression data. It is predicted for them,",
+    "and they have a residual covariance of their own."
   )
   unprofiled
 }

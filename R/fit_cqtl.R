@@ -117,7 +117,8 @@ default_inclusion <- function(data) {
 # By default, large models keep fewer draws.
 plan_draws <- function(data, settings, thin) {
   traits <- ncol(data$traits)
-  values <- settings$chains * traits * (settings$prior_inclusion * nrow(data$terms) + traits / 2 + 2)
+  per_trait <- settings$prior_inclusion * nrow(data$terms) + traits / 2 + 2
+  values <- settings$chains * traits * per_trait
   kept <- settings$iterations - settings$burn_in
   thin <- thin %||% ceiling(kept / min(5000, max(250, 1e7 / values)))
   check_size(

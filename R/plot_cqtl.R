@@ -77,7 +77,8 @@ label_peaks <- function(x, y, labels) {
   height <- 1.5 * graphics::strheight("M", cex = 0.8)
   shown <- integer()
   for (peak in order(-y)) {
-    if (all(abs(x[shown] - x[peak]) > half[shown] + half[peak] | abs(y[shown] - y[peak]) > height)) {
+    aside <- abs(x[shown] - x[peak]) > half[shown] + half[peak]
+    if (all(aside | abs(y[shown] - y[peak]) > height)) {
       shown <- c(shown, peak)
       graphics::text(x[peak], y[peak], labels[peak], pos = 3, cex = 0.8, xpd = NA)
     }

@@ -76,7 +76,7 @@ join_covariate <- function(name, old, covariates) {
   if (is.null(new) || is.numeric(new) != is.numeric(old)) {
     abort_input(
       "{.arg newdata} lacks the covariate {some(name)}, or has it as another type.",
-      i = "{.fn make_study} drops a constant one: build one study of all individuals, and {.fn subset} it."
+      i = "A study drops constant covariates: build one of all individuals, and {.fn subset} it."
     )
   }
   if (is.numeric(old)) {
@@ -98,7 +98,8 @@ expected_traits <- function(fit, data) {
   expression <- data$expression
   if (anyNA(expression)) {
     genotype <- design$factors[, 1]
-    adjusted <- data$genotypes[, genotype, drop = FALSE] - data$basis %*% design$overlap[, genotype, drop = FALSE]
+    adjusted <- data$genotypes[, genotype, drop = FALSE] -
+      data$basis %*% design$overlap[, genotype, drop = FALSE]
     expected <- data$basis %*% means$eqtl_baseline + t(
       rowsum(t(adjusted) * means$eqtl_effects, design$factors[, 2])
     )

@@ -76,15 +76,7 @@ simulate_study <- function(n_individuals = 100, n_markers = if (n_clinical > 0) 
   check_number(n_regulators, whole = TRUE)
   check_number(interacting, max = 1)
   check_number(residual_cor, max = 1)
-  if (sum(driver || hotspot > 0, !is.null(relation), n_regulators > 0, n_clinical > 0) > 1) {
-    abort_input(
-      "A hotspot, {.arg relation}, {.arg n_regulators} and {.arg n_clinical} are separate designs.",
-      i = "Choose one."
-    )
-  }
-  if (n_clinical > 0 && !is.null(times)) {
-    abort_input("The design with {.arg n_clinical} is static.", i = "Leave out {.arg times}.")
-  }
+  check_one_design(driver || hotspot > 0, relation, n_regulators, n_clinical, times)
   check_flag(constant)
   shares <- mget(c("linked", "cis", "hotspot", "rho", "individual", "missing", "missing_genotypes"))
   Map(check_number, shares, max = 1, arg = names(shares))
@@ -131,6 +123,18 @@ example_study <- function() {
   suppressMessages(
     read_study(path("genotypes"), path("expression"), path("markers"), path("genes"))
   )
+}
+
+check_one_design <- function(has_hotspot, relation, n_regulators, n_clinical, times) {
+  if (sum(has_hotspot, !is.null(relation), n_regulators > 0, n_clinical > 0) > 1) {
+    abort_input(
+      "A hotspot, {.arg relation}, {.arg n_regulators} and {.arg n_clinical} are separate designs.",
+      i = "Choose one."
+    )
+  }
+  if (n_clinical > 0 && !is.null(times)) {
+    abort_input("The design with {.arg n_clinical} is static.", i = "Leave out {.arg times}.")
+  }
 }
 
 as_simulated_times <- function(times) {

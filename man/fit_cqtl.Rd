@@ -15,6 +15,7 @@ fit_cqtl(
   chains = 4,
   standardize = TRUE,
   markers = NULL,
+  unprofiled = c("predict", "sample"),
   thin = NULL,
   threads = NULL
 )
@@ -46,7 +47,14 @@ that at the mean expression. \code{FALSE} applies the paper's priors to the data
 \item{markers}{Names of further markers, which enter without a gene, or \code{"all"}. A locus far from
 any marker of the model cannot be found. Without any pair, all markers enter.}
 
-\item{thin}{One in this many iterations is kept. The default keeps at most 5,000 draws of a chain.}
+\item{unprofiled}{How to treat a group of individuals without any expression data. \code{"predict"}
+predicts it from their markers, and gives the group a residual covariance of its own.
+\code{"sample"} samples it like any missing value, as the paper does; outliers in the group can then
+make false effects of expression. It is always sampled if the study has under 10 genes, or if
+those with or without expression are fewer than 20, or than twice the traits.}
+
+\item{thin}{One in this many iterations is kept. The default keeps at most 5,000 draws of a
+chain.}
 
 \item{threads}{The number of threads. By default the option \code{qtlmech.threads}, or all cores.}
 }
@@ -54,7 +62,8 @@ any marker of the model cannot be found. Without any pair, all markers enter.}
 A \code{qtlmech_cqtl} fit, for \link[=cqtl-methods]{as.data.frame()}, \code{summary()}, \code{plot()},
 \link[=predict.qtlmech_cqtl]{predict()} and \code{posterior::as_draws()}. You may read these elements:
 \itemize{
-\item \code{residual_cov}, the posterior mean of the traits' residual covariance;
+\item \code{residual_cov}, the posterior mean of the traits' residual covariance (among the
+individuals with expression data, if the others have one of their own);
 \item \code{eqtl}, a data frame with each pair's \code{marker}, \code{gene} and \code{contrast}, the probability \code{pip}
 that the marker acts on the expression, and the posterior mean \code{effect} and its \code{sd}. These
 are 0 under \code{missing = "mean"}, and too high for a marker chosen because it predicts best;
@@ -87,9 +96,9 @@ which become covariates. Crosses of more than two founders are refused.
 \section{Missing values}{
 
 Missing traits, expression and genotype calls are sampled with everything else, so their
-uncertainty is in the result. Genotypes follow a Markov chain along the whole map. Dosages, qtl2's
-probabilities, and the calls of other designs than those of \code{cross_type} in \code{\link[=make_study]{make_study()}} enter
-as their expectations instead. Individuals without any of the traits are left out.
+uncertainty is in the result. Genotypes follow a Markov chain along the whole map. Dosages,
+qtl2's probabilities, and the calls of other designs than those of \code{cross_type} in \code{\link[=make_study]{make_study()}}
+enter as their expectations instead. Individuals without any of the traits are left out.
 }
 
 \examples{

@@ -14,8 +14,8 @@ the terms in credible sets. \code{"effects"} draws the 95\% intervals of the ter
 \link[=cqtl-methods]{summary()}. \code{"trace"} draws the chains of the four variables on which they agree
 least.}
 
-\item{traits}{For \code{"pip"} and \code{"effects"}, the traits to show. By default, \code{"pip"} shows the first
-six, and \code{"effects"} all.}
+\item{traits}{For \code{"pip"} and \code{"effects"}, the traits to show. By default, \code{"pip"} shows the
+first six, and \code{"effects"} all.}
 
 \item{...}{Graphical parameters such as \code{main}.}
 }

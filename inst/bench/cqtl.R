@@ -11,19 +11,17 @@ run <- function(study, iterations, chains = 4, ...) {
 paper <- simulate_study(n_clinical = 3)
 genotypes <- 2 * dosages_of(paper) - 1
 terms <- cbind(genotypes, scale(paper$traits), genotypes * scale(paper$traits))
-# BGLR runs one chain, so two processes run one each.
+# BGLR runs one chain, and so do we against it, which leaves our second thread idle.
 bglr <- function(iterations) {
-  parallel::mclapply(1:2, mc.cores = 2, function(chain) {
-    suppressMessages(utils::capture.output(BGLR::Multitrait(
-      scale(paper$clinical), list(list(X = terms, model = "SpikeSlab")), nIter = iterations,
-      burnIn = iterations / 10, saveAt = tempfile(paste(chain)), verbose = FALSE
-    )))
-  })
+  utils::capture.output(BGLR::Multitrait(
+    scale(paper$clinical), list(list(X = terms, model = "SpikeSlab")), nIter = iterations,
+    burnIn = iterations / 10, saveAt = tempfile(), verbose = FALSE
+  ))
 }
 invisible(loadNamespace("BGLR"))
 gappy <- simulate_study(n_clinical = 3, missing = 0.3, missing_genotypes = 0.1)
 small <- time_jobs(rounds = 3, list(
-  bglr_2_x_5000 = function() bglr(5000), ours_2_x_5000 = function() run(paper, 5000, 2),
+  bglr_5000 = function() bglr(5000), ours_5000 = function() run(paper, 5000, 1),
   ours_2_x_100000 = function() run(paper, 1e5, 2), default = function() run(paper, 20000),
   default_with_missing = function() run(gappy, 20000)
 ))
@@ -32,7 +30,7 @@ pairs <- c(125, 250, 500, 1000)
 studies <- lapply(pairs, function(count) {
   simulate_study(300, count, n_chr = 10, n_clinical = 5, missing = 0.1, missing_genotypes = 0.1)
 })
-growth <- time_jobs(rounds = 2, stats::setNames(
+growth <- time_jobs(rounds = 3, stats::setNames(
   lapply(studies, function(study) function() run(study, 1500, 2)),
   paste0("pairs_", pairs, "_2_x_1500")
 ))

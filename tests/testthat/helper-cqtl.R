@@ -141,7 +141,8 @@ geweke_data <- function(design, state) {
   storage.mode(state$classes) <- "integer"
   coded <- lapply(c(1, 3, 4), function(locus) design$codes[state$classes[, locus] + 1, ])
   state$predictors <- cbind(do.call(cbind, coded), cos(1:n), sin(1:n))
-  state$predictors[design$profiled, ncol(state$predictors) - 1:0] <- geweke_expression(design, state) +
+  genes <- ncol(state$predictors) - 1:0
+  state$predictors[design$profiled, genes] <- geweke_expression(design, state) +
     rnorm(14) * rep(sqrt(state$eqtl_variance), each = 7)
   noise <- function(count, rows) {
     t(backsolve(chol(state$precision[rows, ]), matrix(rnorm(3 * count), 3)))
@@ -185,8 +186,8 @@ geweke_model <- function(design, state) {
 geweke_statistics <- function(design, state) {
   genes <- ncol(state$predictors) - 1:0
   errors <- 0 * state$predictors
-  errors[design$profiled, genes] <- (state$predictors[design$profiled, genes] - geweke_expression(design, state))^2 /
-    rep(state$eqtl_variance, each = 7)
+  deviations <- state$predictors[design$profiled, genes] - geweke_expression(design, state)
+  errors[design$profiled, genes] <- deviations^2 / rep(state$eqtl_variance, each = 7)
   misfit <- c(
     rowSums(state$residuals[1:7, ] %*% state$precision[1:3, ] * state$residuals[1:7, ]),
     rowSums(state$residuals[8:10, ] %*% state$precision[4:6, ] * state$residuals[8:10, ])

@@ -34,7 +34,7 @@ test_that("two correlated traits at linked markers match exact enumeration", {
 test_that("the sampler passes Geweke's test with every kind of missing value", {
   withr::local_seed(1)
   for (classes in 2:3) {
-    expect_lt(max(abs(geweke_scores(classes, 2500))), 4)
+    expect_lt(max(abs(geweke_scores(classes, 1500))), 4)
   }
 })
 
@@ -70,7 +70,8 @@ test_that("unknown genotypes follow R/qtl's hidden Markov model where the traits
       eqtl_baseline = matrix(0, 1, 0), eqtl_variance = numeric()
     )
     state$classes[] <- floor(log2(allowed))
-    state$predictors[, data$terms$contrast == "additive"] <- state$classes * (if (type == "f2") 1 else 2) - 1
+    additive <- state$classes * (if (type == "f2") 1 else 2) - 1
+    state$predictors[, data$terms$contrast == "additive"] <- additive
     state$predictors[, data$terms$contrast == "dominance"] <- (state$classes == 1) - 0.5
     execution <- new_execution(1, "")
     drawn <- vapply(

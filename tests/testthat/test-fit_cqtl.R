@@ -135,7 +135,8 @@ test_that("RILs on a physical map, dosages and time courses are fitted", {
   dosages <- replace(tables, "genotypes", list(0.05 + 0.9 * tables$genotypes))
   conditions <- tables
   names(conditions$traits)[2] <- "condition"
-  for (study in list(toy_study(tables, cross_type = "riself"), toy_study(dosages), toy_study(conditions))) {
+  tables$cross_type <- "riself"
+  for (study in lapply(list(tables, dosages, conditions), toy_study)) {
     found <- summary(quiet_cqtl(study, toy_pairs))
     expect_equal(term_labels(found[!is.na(found$set), ]), c("m03", "g2"))
   }
@@ -306,7 +307,7 @@ test_that("a long fit shows progress and stops on an interrupt", {
   expect_equal(session$get_result(), "stopped")
 })
 
-test_that("glucosinolates map to the AOP and MAM loci, and to no transcript of another experiment", {
+test_that("glucosinolates map to the AOP and MAM loci, and not to unrelated transcripts", {
   study <- real_study("arabidopsis-bayxsha", genes = "genes", clinical = "traits")
   found <- summary(quiet_cqtl(study, iterations = 600, chains = 2))
   sets <- found[!is.na(found$set), ]
