@@ -32,6 +32,10 @@ plot.qtlmech_cqtl <- function(x, type = c("pip", "effects", "trace"), traits = N
 
 term_kinds <- c("marker", "expression", "interaction")
 
+legend_of_kinds <- function(pch) {
+  top_legend(paste0(term_kinds, "  "), pch = pch, col = plot_colours[1:3])
+}
+
 # Stacks panels until `env` returns. A single panel stays within the user's own layout.
 local_panels <- function(count, env = parent.frame()) {
   if (count > 1) {
@@ -53,12 +57,13 @@ plot_inclusion <- function(fit, traits, given) {
   leads <- summary(fit)
   for (trait in traits) {
     terms <- fit$effects[fit$effects$trait == trait & fit$effects$pip >= 0.001, ]
+    terms <- terms[order(terms$pip), ]
     kind <- match(terms$term, term_kinds)
     at <- axis$at(terms$chr, terms$pos)
     open_genome_plot(
       axis, given, ylim = c(0, 1.15), yaxp = c(0, 1, 2), ylab = paste("PIP for", trait)
     )
-    graphics::segments(at, 0 * at, y1 = terms$pip, col = plot_colours[kind])
+    graphics::segments(at, 0 * at, y1 = terms$pip, col = "grey60")
     graphics::points(
       at, terms$pip, pch = c(21, 22, 24)[kind], col = plot_colours[kind],
       bg = ifelse(is.na(terms$set), "white", plot_colours[kind])
@@ -66,7 +71,7 @@ plot_inclusion <- function(fit, traits, given) {
     own <- leads[leads$trait == trait, ]
     label_peaks(axis$at(own$chr, own$pos), own$pip, term_labels(own))
     if (trait == traits[1]) {
-      top_legend(term_kinds, pch = c(16, 15, 17), col = plot_colours[1:3])
+      legend_of_kinds(pch = c(16, 15, 17))
     }
   }
 }
@@ -112,7 +117,7 @@ plot_intervals <- function(fit, traits, given) {
   graphics::segments(terms$effect_lo / unit, rows, terms$effect_hi / unit, col = colours, lwd = 2)
   graphics::points(terms$effect / unit, rows, pch = 16, col = colours)
   graphics::axis(2, rows, labels, las = 1, tick = FALSE, cex.axis = 0.8, line = -0.5)
-  top_legend(term_kinds, pch = 16, col = plot_colours[1:3])
+  legend_of_kinds(pch = 16)
 }
 
 plot_traces <- function(fit, given) {

@@ -16,6 +16,7 @@ constexpr int kMostPlaces = kMostNearTerms + 2;
 
 // More terms make a sweep dearer, and so leave time for more moves.
 constexpr int kTermsPerMove = 100;
+constexpr int kFewestMovesPerTrait = 3;
 constexpr int kMostMovesPerTrait = 20;
 
 }  // namespace
@@ -36,8 +37,9 @@ LocalMoves::LocalMoves(Chain& chain, Neighbours& neighbours)
 
 // The number of moves must not depend on the state.
 void LocalMoves::run() {
-  const int moves = chain_.model.trait_count() *
-                    std::min(1 + chain_.model.terms() / kTermsPerMove, kMostMovesPerTrait);
+  const int moves =
+      chain_.model.trait_count() *
+      std::min(kFewestMovesPerTrait + chain_.model.terms() / kTermsPerMove, kMostMovesPerTrait);
   for (int done = 0; done < moves && !chain_.included.empty(); ++done) {
     chain_.worker.stop_if_cancelled();
     move();

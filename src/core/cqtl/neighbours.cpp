@@ -9,7 +9,7 @@ namespace qtlmech::cqtl {
 namespace {
 
 constexpr std::size_t kMostNeighbours = 64;
-constexpr double kLeastCorrelation = 0.1;
+constexpr double kLeastCorrelation = 0.125 + 0x1p-20;  // which no small design hits exactly
 
 }  // namespace
 
@@ -31,11 +31,11 @@ const std::vector<Neighbour>& Neighbours::of(int term) {
 std::vector<Neighbour> Neighbours::find(int term) const {
   std::vector<Neighbour> all;
   for (int other = 0; other < directions_.cols(); ++other) {
-    // Rounded, so that the last digits of the data cannot reorder tied markers.
     const double product =
         model_.dot(&directions_(0, other), &directions_(0, term), {0, model_.individuals()});
+    if (other == term || std::abs(product) < kLeastCorrelation) continue;
+    // Rounded, so that the last digits of the data cannot reorder tied markers.
     const double correlation = std::round(0x1p24 * std::abs(product)) * 0x1p-24;
-    if (other == term || correlation < kLeastCorrelation) continue;
     const double square = correlation * correlation;
     all.push_back({other, correlation, square / (1.1 - square)});
   }

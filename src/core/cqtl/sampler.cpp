@@ -69,7 +69,7 @@ void Sampler::iterate(int iteration) {
   traits_.draw_missing_traits();
   expression_.run(iteration);
   genotypes_.run();
-  traits_.draw_effects();
+  sweep_.run();
   moves_.run();
 }
 

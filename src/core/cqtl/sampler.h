@@ -12,6 +12,7 @@
 #include "core/cqtl/genotype_layer.h"
 #include "core/cqtl/local_moves.h"
 #include "core/cqtl/neighbours.h"
+#include "core/cqtl/sweep.h"
 #include "core/cqtl/trait_layer.h"
 
 namespace qtlmech::cqtl {
@@ -19,12 +20,17 @@ namespace qtlmech::cqtl {
 class Sampler {
  public:
   Sampler(Chain& chain, Neighbours& neighbours)
-      : traits_(chain), moves_(chain, neighbours), expression_(chain), genotypes_(chain) {}
+      : traits_(chain),
+        sweep_(chain),
+        moves_(chain, neighbours),
+        expression_(chain),
+        genotypes_(chain) {}
 
   void iterate(int iteration);
 
  private:
   TraitLayer traits_;
+  Sweep sweep_;
   LocalMoves moves_;
   ExpressionLayer expression_;
   GenotypeLayer genotypes_;

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "core/cqtl/spike_slab.h"
-
 namespace qtlmech::cqtl {
 
 TraitLayer::TraitLayer(Chain& chain)
@@ -55,47 +53,6 @@ void TraitLayer::draw_baseline() {
     chain_.baseline.row(covariate) += draw_.transpose();
     for (int trait = 0; trait < model.trait_count(); ++trait) {
       chain_.residuals.col(trait) -= draw_[trait] * model.covariates.col(covariate);
-    }
-  }
-}
-
-// The sweep starts anywhere, so that chains do not all fall into the first mode along the map.
-void TraitLayer::draw_effects() {
-  const int terms = chain_.model.terms();
-  int term = chain_.random.below(terms);
-  for (int done = 0; done < terms; ++done) {
-    chain_.worker.stop_if_cancelled();
-    if (chain_.model.varies[term]) draw_effects_of(term);
-    term = term + 1 < terms ? term + 1 : 0;
-  }
-}
-
-// The sampler's innermost loop. Its sums are too short for Eigen's reductions to pay.
-void TraitLayer::draw_effects_of(int term) {
-  const Model& model = chain_.model;
-  const int traits = model.trait_count();
-  chain_.multiply_residuals(&chain_.design(0, term), products_.data());
-  for (int trait = 0; trait < traits; ++trait) {
-    double gradient = 0;
-    double information = 0;
-    for (int row = 0; row < products_.size(); ++row) {
-      gradient += chain_.precision(row, trait) * products_[row];
-    }
-    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
-      information +=
-          chain_.precision(cohort * traits + trait, trait) * chain_.squared_norms(cohort, term);
-    }
-    for (int covariate = 0; covariate < model.overlap.rows(); ++covariate) {
-      const double overlap = model.overlap(covariate, term);
-      gradient += kBaselinePrecision * overlap * chain_.baseline(covariate, trait);
-      information += kBaselinePrecision * overlap * overlap;
-    }
-    const double old = chain_.effects(trait, term);
-    const double effect = draw_effect(old, gradient, information, model.prior_odds, chain_.random);
-    if (effect == old) continue;
-    chain_.set_effect({term, trait}, effect);
-    for (int cohort = 0; cohort < model.cohort_count(); ++cohort) {
-      products_[cohort * traits + trait] -= (effect - old) * chain_.squared_norms(cohort, term);
     }
   }
 }

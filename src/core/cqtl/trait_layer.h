@@ -1,4 +1,4 @@
-// Gibbs steps for the regression of the traits on the terms.
+// Gibbs steps for the traits' covariance, baseline and missing values.
 #pragma once
 
 #include <Eigen/Cholesky>
@@ -14,12 +14,10 @@ class TraitLayer {
 
   void draw_precisions();
   void draw_baseline();
-  void draw_effects();
   void draw_missing_traits();
 
  private:
   void draw_precision(int cohort);
-  void draw_effects_of(int term);
   // Turns the score of a normal distribution with the precision in `factor_` into a draw.
   void draw_from_score(Eigen::VectorXd& score);
 
