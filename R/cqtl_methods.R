@@ -86,7 +86,7 @@ print.qtlmech_cqtl <- function(x, ...) {
       with_commas(round(min(checks$ess)))
     ),
     found = sprintf(
-      "%d credible sets; %d terms with probability above 0.5", length(x$set_probabilities),
+      "credible sets: %d; terms with probability above 0.5: %d", length(x$set_probabilities),
       sum(effects$pip > 0.5)
     )
   ))

@@ -53,9 +53,8 @@ scaled_basis <- function(covariates, rows) {
 
 check_model_size <- function(study, chosen, clinical) {
   contrasts <- ncol(class_codes(study$genotypes$regions[[1]], study$cross_type))
-  terms <- contrasts * (length(chosen$markers) + nrow(chosen$pairs)) + length(
-    unique(chosen$pairs$gene)
-  )
+  genes <- unique(chosen$pairs$gene)
+  terms <- contrasts * (length(chosen$markers) + nrow(chosen$pairs)) + length(genes)
   check_size(
     as.double(terms) * (length(study$ids) + 10 * length(clinical)), "term_values",
     "Terms x (individuals + 10 x traits)", "Choose fewer {.arg pairs} or {.arg markers}."
@@ -74,10 +73,16 @@ value_scales <- function(values, standardize) {
     )
   }
   if (standardize) {
-    list(centre = centre, spread = spread)
-  } else {
-    list(centre = 0 * centre, spread = spread^0)
+    return(list(centre = centre, spread = spread))
   }
+  distant <- names(centre)[abs(centre) > 100]
+  if (length(distant) > 0) {
+    warn_input(
+      "The mean of {some(distant)} is far outside the published prior of an intercept, N(0, 100).",
+      i = "Centre it, or use {.code standardize = TRUE}."
+    )
+  }
+  list(centre = 0 * centre, spread = spread^0)
 }
 
 # The `terms`, and for each product the two terms that are its `factors`.
@@ -121,7 +126,7 @@ first_design <- function(data) {
   varies <- squares > 1e-20 * colSums(design^2)
   # With a constant genotype, a product would be a copy of the expression.
   products <- ncol(predictors) + seq_len(nrow(data$factors))
-  varies[products] <- varies[products] & varies[data$factors[, 1]]
+  varies[products] <- varies[products] & !is_constant(data$genotypes)[data$factors[, 1]]
   list(
     predictors = predictors, overlap = overlap, varies = varies,
     directions = rest * rep(ifelse(varies, 1 / sqrt(squares), 0), each = nrow(rest))

@@ -2,52 +2,85 @@
 # kept, each with its `draw` and its `row` in the table of effects.
 
 new_cqtl <- function(study, data, settings, runs) {
-  traits <- colnames(data$traits)
-  joined <- function(part) unlist(lapply(runs, `[[`, part))
-  averaged <- function(part) Reduce(`+`, lapply(runs, `[[`, part)) / length(runs)
-  count <- settings$chains * settings$draws
-  trait_unit <- data$scales$spread[traits]
-  term_unit <- unname(ifelse(is.na(data$terms$gene), 1, data$scales$spread[data$terms$gene]))
-  effect_unit <- c(outer(1 / term_unit, trait_unit))
-
-  included <- data.frame(
-    draw = rep(seq_len(count), joined("sizes")), row = joined("coefficients") + 1L
-  )
-  included$value <- joined("effects") * effect_unit[included$row]
-  cells <- which(upper.tri(diag(length(traits)), diag = TRUE), arr.ind = TRUE)
-  covariance <- t(
-    matrix(joined("covariance") * trait_unit[cells[, 1]] * trait_unit[cells[, 2]], ncol = count)
-  )
-  colnames(covariance) <- sprintf("residual_cov[%s,%s]", traits[cells[, 1]], traits[cells[, 2]])
-  intercepts <- t(
-    matrix(joined("intercepts") * trait_unit + data$scales$centre[traits], ncol = count)
-  )
-  colnames(intercepts) <- sprintf("intercept[%s]", traits)
-  residual_cov <- matrix(0, length(traits), length(traits), dimnames = list(traits, traits))
-  residual_cov[cells] <- residual_cov[cells[, 2:1, drop = FALSE]] <- colMeans(covariance)
-
-  effects <- effect_table(study, data, included, count)
-  sets <- credible_sets(effects, included, count, data$directions)
+  draws <- join_draws(runs, data)
+  count <- nrow(draws$intercepts)
+  effects <- effect_table(study, data, draws$included, count)
+  sets <- credible_sets(effects, draws$included, count, data$directions)
   effects$set <- sets$of_row
   fit <- structure(class = "qtlmech_cqtl", list(
     format_version = format_version, effects = effects, set_probabilities = sets$probabilities,
-    residual_cov = residual_cov, eqtl = eqtl_table(data, averaged, term_unit),
-    n = apply(!is.na(data$traits), 2, sum), pairs = data$pairs, settings = settings,
-    map = study$markers[c("chr", "pos")], cross_type = study$cross_type,
-    draws = list(included = included, covariance = covariance, intercepts = intercepts),
-    # On the sampler's scale, for predictions.
-    means = list(
-      effects = matrix(effects$effect / effect_unit, ncol = length(traits)),
-      baseline = averaged("baseline"), eqtl_effects = averaged("eqtl_effects"),
-      eqtl_baseline = least_squares(
-        data$basis[seq_len(nrow(data$eqtl_basis)), , drop = FALSE], data$eqtl_basis
-      ) %*% averaged("eqtl_baseline")
-    ),
+    residual_cov = mean_covariance(draws$covariance, colnames(data$traits)),
+    eqtl = eqtl_table(data, runs), n = apply(!is.na(data$traits), 2, sum), pairs = data$pairs,
+    settings = settings, map = study$markers[c("chr", "pos")], cross_type = study$cross_type,
+    draws = draws, means = scaled_means(data, runs, effects),
     design = data[c("terms", "factors", "scales", "covariates", "basis", "overlap")]
   ))
   fit$convergence <- convergence_table(fit)
   fit$fitted <- expected_traits(fit, data)[intersect(study$ids, data$ids), , drop = FALSE]
   fit
+}
+
+# What one unit on the sampler's scale is in the user's, for each term and for each effect.
+term_units <- function(terms, scales) {
+  unname(ifelse(is.na(terms$gene), 1, scales$spread[terms$gene]))
+}
+
+effect_units <- function(data) {
+  outer(1 / term_units(data$terms, data$scales), data$scales$spread[colnames(data$traits)])
+}
+
+upper_cells <- function(size) {
+  which(upper.tri(diag(size), diag = TRUE), arr.ind = TRUE)
+}
+
+# In the user's units.
+join_draws <- function(runs, data) {
+  joined <- function(part) unlist(lapply(runs, `[[`, part))
+  by_draw <- function(values, names) {
+    matrix(values, ncol = length(names), byrow = TRUE, dimnames = list(NULL, names))
+  }
+  traits <- colnames(data$traits)
+  spread <- data$scales$spread
+  cells <- upper_cells(length(traits))
+  first <- traits[cells[, 1]]
+  second <- traits[cells[, 2]]
+  sizes <- joined("sizes")
+  row <- joined("coefficients") + 1L
+  list(
+    included = data.frame(
+      draw = rep(seq_along(sizes), sizes), row, value = joined("effects") * effect_units(data)[row]
+    ),
+    covariance = by_draw(
+      joined("covariance") * spread[first] * spread[second],
+      sprintf("residual_cov[%s,%s]", first, second)
+    ),
+    intercepts = by_draw(
+      joined("intercepts") * spread[traits] + data$scales$centre[traits],
+      sprintf("intercept[%s]", traits)
+    )
+  )
+}
+
+mean_covariance <- function(draws, traits) {
+  cells <- upper_cells(length(traits))
+  covariance <- matrix(0, length(traits), length(traits), dimnames = list(traits, traits))
+  covariance[cells] <- covariance[cells[, 2:1, drop = FALSE]] <- colMeans(draws)
+  covariance
+}
+
+mean_of_chains <- function(runs, part) {
+  Reduce(`+`, lapply(runs, `[[`, part)) / length(runs)
+}
+
+# For predictions, on the sampler's scale, with both baselines on the traits' basis.
+scaled_means <- function(data, runs, effects) {
+  profiled <- data$basis[seq_len(nrow(data$eqtl_basis)), , drop = FALSE]
+  change_of_basis <- least_squares(profiled, data$eqtl_basis)
+  list(
+    effects = effects$effect / effect_units(data), baseline = mean_of_chains(runs, "baseline"),
+    eqtl_effects = mean_of_chains(runs, "eqtl_effects"),
+    eqtl_baseline = change_of_basis %*% mean_of_chains(runs, "eqtl_baseline")
+  )
 }
 
 effect_table <- function(study, data, included, count) {
@@ -63,10 +96,9 @@ effect_table <- function(study, data, included, count) {
   bounds <- sparse_quantiles(included, times, count, c(0.025, 0.975))
   data.frame(
     trait = rep(traits, each = nrow(terms)), term = terms$term, marker = terms$marker,
-    gene = terms$gene,
-    pip = times / count, effect = sums / count, effect_lo = bounds[[1]], effect_hi = bounds[[2]],
-    set = NA_integer_, contrast = terms$contrast, chr = study$markers$chr[place],
-    pos = study$markers$pos[place]
+    gene = terms$gene, pip = times / count, effect = sums / count, effect_lo = bounds[[1]],
+    effect_hi = bounds[[2]], set = NA_integer_, contrast = terms$contrast,
+    chr = study$markers$chr[place], pos = study$markers$pos[place]
   )
 }
 
@@ -84,14 +116,14 @@ sparse_quantiles <- function(included, times, count, probabilities) {
   })
 }
 
-eqtl_table <- function(data, averaged, term_unit) {
-  products <- data$terms$term == "interaction"
-  effect <- averaged("eqtl_effects")
+eqtl_table <- function(data, runs) {
+  pairs <- data$terms[data$terms$term == "interaction", c("marker", "gene", "contrast")]
+  unit <- term_units(pairs, data$scales)
+  effect <- mean_of_chains(runs, "eqtl_effects")
+  variance <- pmax(mean_of_chains(runs, "eqtl_squares") - effect^2, 0)
   data.frame(
-    data$terms[products, c("marker", "gene", "contrast")],
-    pip = pmin(averaged("eqtl_inclusion"), 1),
-    effect = effect * term_unit[products],
-    sd = sqrt(pmax(averaged("eqtl_squares") - effect^2, 0)) * term_unit[products], row.names = NULL
+    pairs, pip = pmin(mean_of_chains(runs, "eqtl_inclusion"), 1), effect = unit * effect,
+    sd = unit * sqrt(variance), row.names = NULL
   )
 }
 

@@ -97,8 +97,7 @@ plot_intervals <- function(fit, traits, given) {
   if (nrow(terms) == 0) {
     abort_input("No term is in a credible set or above 0.5.", i = "Use {.code type = \"pip\"}.")
   }
-  spread <- fit$design$scales$spread
-  unit <- spread[terms$trait] / ifelse(is.na(terms$gene), 1, spread[terms$gene])
+  unit <- fit$design$scales$spread[terms$trait] / term_units(terms, fit$design$scales)
   labels <- paste0(terms$trait, ": ", term_labels(terms))
   margins <- graphics::par("mai")
   width <- min(

@@ -100,9 +100,8 @@ expected_traits <- function(fit, data) {
     genotype <- design$factors[, 1]
     adjusted <- data$genotypes[, genotype, drop = FALSE] -
       data$basis %*% design$overlap[, genotype, drop = FALSE]
-    expected <- data$basis %*% means$eqtl_baseline + t(
-      rowsum(t(adjusted) * means$eqtl_effects, design$factors[, 2])
-    )
+    genetic <- t(rowsum(t(adjusted) * means$eqtl_effects, design$factors[, 2]))
+    expected <- data$basis %*% means$eqtl_baseline + genetic
     expression[is.na(expression)] <- expected[is.na(expression)]
   }
   terms <- with_products(cbind(data$genotypes, expression), design$factors)

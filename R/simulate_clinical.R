@@ -13,9 +13,8 @@ simulate_clinical_traits <- function(design, n_genes, n_clinical, residual_cor) 
   like <- (seq_len(n_clinical) - 1) %% 3 + 1
   shared <- ceiling(24 * n_genes / 25)
   # Traits after the third repeat the pattern, one gene further on each time.
-  own <- (ceiling(
-    c(14, 4, 18)[like] * n_genes / 25
-  ) + (seq_len(n_clinical) - 1) %/% 3 - 1) %% n_genes + 1
+  shift <- (seq_len(n_clinical) - 1) %/% 3
+  own <- (ceiling(c(14, 4, 18)[like] * n_genes / 25) + shift - 1) %% n_genes + 1
   interacts <- like == 2
   terms <- expression[, own, drop = FALSE]
   terms[, interacts] <- terms[, interacts] * genotypes[, own[interacts]]

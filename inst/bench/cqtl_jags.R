@@ -85,9 +85,8 @@ jags <- aperm(simplify2array(lapply(runs, `[[`, "draws")), c(1, 3, 2))
 jags_seconds <- mean(vapply(runs, `[[`, 0, "seconds"))
 
 # Our time is that of the whole call.
-seconds <- system.time(
-  fit <- fit_cqtl(study, chains = 2, iterations = 50000, thin = 2)
-)[["elapsed"]]
+time <- system.time(fit <- fit_cqtl(study, chains = 2, iterations = 50000, thin = 2))
+seconds <- time[["elapsed"]]
 ours <- unclass(posterior::as_draws(fit, min_pip = 0))
 ours <- ours[, , !grepl("^(intercept|n_terms)", dimnames(ours)[[3]])]
 effects <- seq_len(nrow(fit$effects))

@@ -119,17 +119,14 @@ geweke_prior <- function(design) {
 geweke_expression <- function(design, state) {
   genotype <- design$pairs[, 1]
   adjusted <- state$predictors[, genotype] - design$covariates %*% design$overlap[, genotype]
-  design$eqtl_covariates %*% state$eqtl_baseline +
-    adjusted[design$profiled, ] %*% (state$eqtl_effects * outer(
-      design$pairs[, 2], unique(design$pairs[, 2]), "=="
-    ))
+  effects <- state$eqtl_effects * outer(design$pairs[, 2], unique(design$pairs[, 2]), "==")
+  design$eqtl_covariates %*% state$eqtl_baseline + adjusted[design$profiled, ] %*% effects
 }
 
 geweke_traits <- function(design, state) {
   x <- state$predictors
-  design$covariates %*% state$baseline + cbind(
-    x, x[, design$pairs[, 1]] * x[, design$pairs[, 2]]
-  ) %*% t(state$effects)
+  terms <- cbind(x, x[, design$pairs[, 1]] * x[, design$pairs[, 2]])
+  design$covariates %*% state$baseline + terms %*% t(state$effects)
 }
 
 # New genotypes, expression and traits, given the parameters.

@@ -247,6 +247,12 @@ test_that("chains that disagree give a warning that says what to do", {
   expect_no_warning(fit_cqtl(study, iterations = 4000))
 })
 
+test_that("a mean that the published prior rules out gives a warning", {
+  values <- cbind(near = sin(1:9), far = 500 + sin(1:9))
+  expect_warning(value_scales(values, standardize = FALSE), "\"far\"", class = "qtlmech_warning")
+  expect_no_warning(value_scales(values, standardize = TRUE))
+})
+
 test_that("new individuals are predicted, also from their genotypes alone", {
   tables <- clinical_tables(200, effect = 2)
   covariates <- toy_covariates(tables)
