@@ -58,7 +58,7 @@
 #'     `variable`: the traits' residual variances and numbers of terms, and each effect whose
 #'     probability is 0.05 or more. An R-hat above 1.05 gives a warning;
 #'   * `n`, the number of individuals in which each trait was observed.
-#' @references Mutshinda, Noykova and Sillanpää (2012). A hierarchical Bayesian approach to
+#' @references Mutshinda et al. (2012). A hierarchical Bayesian approach to
 #'   multi-trait clinical quantitative trait locus modeling. *Frontiers in Genetics* 3, 97.
 #' @examples
 #' set.seed(1)

@@ -110,6 +110,6 @@ summary(fit)
 fit$residual_cov
 }
 \references{
-Mutshinda, Noykova and Sillanpää (2012). A hierarchical Bayesian approach to
+Mutshinda et al. (2012). A hierarchical Bayesian approach to
 multi-trait clinical quantitative trait locus modeling. \emph{Frontiers in Genetics} 3, 97.
 }

@@ -6,7 +6,7 @@ source("inst/bench/helpers.R")
 set.seed(1)
 arguments <- commandArgs(TRUE)
 is_speed <- "speed" %in% arguments
-iterations <- if (length(arguments) > 1) as.numeric(arguments[2]) else if (is_speed) 1500 else 20000
+iterations <- if (length(arguments) > 1) as.numeric(arguments[2]) else if (is_speed) 600 else 20000
 
 model <- "model {
   for (i in 1:n) {
