@@ -25,6 +25,18 @@ cpp_general_influences <- function(network, execution) {
     .Call(`_qtlmech_cpp_general_influences`, network, execution)
 }
 
+cpp_cqtl_chains <- function(model, schedule, chains, seed, execution) {
+    .Call(`_qtlmech_cpp_cqtl_chains`, model, schedule, chains, seed, execution)
+}
+
+cpp_cqtl_iterate <- function(model, state, iterations, seed, execution) {
+    .Call(`_qtlmech_cpp_cqtl_iterate`, model, state, iterations, seed, execution)
+}
+
+cpp_diagnose <- function(draws) {
+    .Call(`_qtlmech_cpp_diagnose`, draws)
+}
+
 cpp_fit_curves <- function(traits, designs, design_index, with_covariance, execution) {
     .Call(`_qtlmech_cpp_fit_curves`, traits, designs, design_index, with_covariance, execution)
 }

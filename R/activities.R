@@ -14,6 +14,7 @@
 #' each known link and each other likely one, with the posterior probability `pip` that it acts and
 #' whether it was `known`. With `marker`, it has a row for each link and `genotype`, with the
 #' least-squares `weight` and its `se`. These are `NA` where a genotype has too few samples.
+#' Standard errors allow for repeated samples of an individual.
 #'
 #' `summary()` and `as.data.frame()` return a data frame with a row for each `regulator`:
 #' \describe{
@@ -51,7 +52,7 @@ check_fit <- function(fit, arg = "fit") {
 }
 
 has_activity <- function(fit) {
-  !is.na(fit$restarts[1, , 1])
+  stats::setNames(!is.na(fit$restarts[1, , 1]), colnames(fit$restarts))
 }
 
 # Genes by factors.
@@ -164,17 +165,4 @@ print.qtlmech_activities <- function(x, ...) {
     }
   ))
   invisible(x)
-}
-
-# Regulators by the network's name, or by the id or symbol of their gene.
-resolve_regulators <- function(names, regulators, study, arg = "regulator") {
-  check_selection(names, arg)
-  names <- as_names(names)
-  by_label <- match(
-    tolower(gene_labels(study, names)), only_unique(tolower(gene_labels(study, regulators)))
-  )
-  renamed <- !names %in% regulators & !is.na(by_label)
-  resolve_names(
-    replace(names, renamed, regulators[by_label[renamed]]), regulators, "regulator", arg
-  )
 }

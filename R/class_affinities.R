@@ -23,7 +23,10 @@ affinity_fitter <- function(study, model, by_founder, threads) {
   individual <- match(study$samples$id, study$ids)
   inputs <- lapply(study$genotypes$regions, function(region) {
     covariates <- c(sample_covariates(study), list(region$strata[individual]))
-    c(model, list(covariates = covariate_basis(covariates, length(individual))[, -1, drop = FALSE]))
+    c(model, list(
+      covariates = covariate_basis(covariates, length(individual))[, -1, drop = FALSE],
+      individuals = if (anyDuplicated(individual)) match(individual, unique(individual)) - 1L else integer()
+    ))
   })
   links_of <- split(
     seq_len(nrow(model$table)), factor(model$table$target, colnames(model$expression))
@@ -104,7 +107,7 @@ affinity_effects <- function(scan, peaks, threads) {
       effect[here] <- change[match(traits, links$target)]
       regulator[here] <- links$regulator[match(traits, links$target)]
     } else {
-      effect[here] <- tapply(change * sign(links$weight), factor(links$regulator, traits), mean)
+      effect[here] <- sqrt(tapply(change^2, factor(links$regulator, traits), mean))
     }
   }
   list(effect = effect, df = peaks$df, regulator = if (local) regulator)

@@ -40,6 +40,11 @@ with_notes <- function(code) {
   result
 }
 
+# For side work, whose notes would only confuse.
+without_notes <- function(code) {
+  withCallingHandlers(code, qtlmech_note = function(condition) invokeRestart("qtlmech_noted"))
+}
+
 # The first few of many names, quoted, for a message.
 some <- function(names, shown = 5) {
   listed <- paste(

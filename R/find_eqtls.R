@@ -74,7 +74,7 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
     type = cis_or_trans(scan, peaks, cis_window), log10_p = log_p / log(10),
     perfect_fit = is_perfect_fit(scan, peaks)
   )
-  added <- intersect(c("stability", "n_linked_targets", "regulator", "support"), names(peaks))
+  added <- intersect(c("stability", "n_linked_targets", "regulator", "support", "lod_adjusted"), names(peaks))
   eqtls[added] <- peaks[added]
   if (!is.null(hotspots)) {
     eqtls$hotspot <- hotspot_of(peaks, as_hotspots(hotspots, markers), markers)
@@ -140,10 +140,16 @@ check_reachable <- function(scan, alpha) {
 with_intervals <- function(scan, peaks, drop, threads) {
   traits <- unique(peaks$trait)
   again <- scan_again(scan, scan$traits[traits], keep_lod = FALSE, threads, drop = drop)$peaks
-  chr <- scan$study$markers$chr
-  same <- match(paste(peaks$trait, chr[peaks$row]), paste(traits[again$trait], chr[again$row]))
+  again$trait <- traits[again$trait]
+  same <- same_peaks(peaks, again, scan$study$markers)
   peaks[c("first_row", "last_row")] <- again[same, c("first_row", "last_row")]
   peaks
+}
+
+# For each peak, the position in `others` of that of the same trait and chromosome.
+same_peaks <- function(peaks, others, markers) {
+  key <- function(x) x$trait * as.double(nrow(markers)) + match(markers$chr, markers$chr)[x$row]
+  match(key(peaks), key(others))
 }
 
 genes_of_peaks <- function(scan, peaks) {

@@ -48,6 +48,7 @@ fit_nca <- function(study, network, lambda = 2, restarts = 5, trim = TRUE, itera
   with_notes({
     network <- network_of(network, "network")
     study <- as_expression_study(study, network)
+    network <- with_one_spelling(network, study$genes)
     links <- identifiable_links(
       measured_links(network, study, varying_genes(study)), unique(network$regulator),
       colSums(!is.na(study$traits))

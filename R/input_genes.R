@@ -101,25 +101,25 @@ genes_of_traits <- function(study, traits) {
   data.frame(trait = traits, gene = genes$gene[row] %||% NA, symbol = genes$symbol[row] %||% NA)
 }
 
-# Replaces gene ids and unambiguous symbols by the names of their traits.
-as_trait_names <- function(names, known) {
-  if (is.null(known)) {
-    return(names)
-  }
-  row <- match(names, known$trait)
+# The row of each name in a table of genes, by trait, or else by id or unambiguous symbol.
+gene_rows <- function(names, genes) {
+  row <- match(names, genes$trait, incomparables = NA)
   for (column in c("gene", "symbol")) {
     row[is.na(row)] <- match(
-      tolower(names[is.na(row)]), only_unique(tolower(known[[column]])), incomparables = NA
+      tolower(names[is.na(row)]), only_unique(tolower(genes[[column]])), incomparables = NA
     )
   }
-  ifelse(is.na(row), names, known$trait[row])
+  row
+}
+
+# Replaces gene ids and symbols by the names of their traits.
+as_trait_names <- function(names, known) {
+  row <- gene_rows(names, known)
+  replace(names, !is.na(row), as.character(known$trait[row[!is.na(row)]]))
 }
 
 # Symbols where the study has them, for plots and sentences.
 gene_labels <- function(study, names) {
-  genes <- study$genes
-  row <- match(names, genes$trait)
-  row[is.na(row)] <- match(names[is.na(row)], genes$gene)
-  symbols <- (genes$symbol %||% character())[row]
+  symbols <- as.character(study$genes$symbol)[gene_rows(names, study$genes)]
   ifelse(is.na(symbols), names, symbols)
 }

@@ -52,6 +52,19 @@ varying_genes <- function(study) {
   colnames(study$traits)[varies]
 }
 
+# Gives a regulator that the network spells in several ways the first of them.
+with_one_spelling <- function(network, genes) {
+  names <- sort(unique(network$regulator), method = "radix")
+  row <- gene_rows(names, genes)
+  key <- ifelse(is.na(row), tolower(names), paste0("\n", row))
+  if (!anyDuplicated(key)) {
+    return(network)
+  }
+  note("Merged regulators that have two spellings: {some(names[key %in% key[duplicated(key)]])}.")
+  network$regulator <- names[match(key, key)][match(network$regulator, names)]
+  distinct_edges(network)
+}
+
 # The network's edges to the given genes, under their names in the study.
 measured_links <- function(network, study, genes, arg = "study") {
   traits <- colnames(study$traits)
@@ -70,6 +83,7 @@ usable_links <- function(network, study, genes) {
   if (is.null(network)) {
     return(data.frame(regulator = character(), target = character()))
   }
+  network <- with_one_spelling(network, study$genes)
   links <- measured_links(network, study, genes)
   counts <- table(factor(links$regulator, unique(network$regulator)))
   small <- names(counts)[counts < fewest_targets]

@@ -37,7 +37,7 @@ plot.qtlmech_activities <- function(x, type = NULL, regulator = NULL, marker = N
 plot_stability <- function(factors, study, given) {
   factors <- factors[!is.na(factors$stability), ]
   if (nrow(factors) == 0) {
-    abort_input("Stability needs at least two restarts.")
+    abort_input("Stability needs an activity, and at least two restarts.")
   }
   percent <- 100 * factors$variance
   open_plot(
@@ -63,7 +63,7 @@ plot_stability <- function(factors, study, given) {
 plot_targets <- function(fit, regulator, given) {
   active <- names(sort(-colSums(fit$weights^2)[active_factors(fit)]))
   check_string(regulator, optional = TRUE)
-  regulator <- resolve_regulators(regulator %||% active[1], active, fit$study)
+  regulator <- resolve_regulators(regulator %||% active[1], fit)
   weights <- fit$weights[, regulator]
   shown <- utils::head(
     order(-abs(weights) * likely_links(fit)[, regulator]), min(30, sum(weights != 0))

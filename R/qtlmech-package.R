@@ -50,18 +50,26 @@
 #' | edges of a circuit | 10 million |
 #' | candidates over all loci and targets | 50 million |
 #' | targets of eQED | 1 million |
+#' | clinical traits in one fit | 200 |
+#' | clinical QTL terms x (individuals + 10 x traits) | 200 million |
+#' | values kept from the chains | 200 million |
 #'
 #' @keywords internal
 #' @useDynLib qtlmech, .registration = TRUE
 #' @importFrom Rcpp evalCpp
+#' @importFrom qtl nind
 #' @importFrom RcppParallel defaultNumThreads
 #' @importFrom rlang %||%
 "_PACKAGE"
 
+# Importing from qtl loads its methods, which the results of as_scanone() and as_cross() need.
+
 size_limits <- c(
   markers = 2e6, genotype_values = 1e9, samples = 2e6, permuted_values = 5e8, lod_values = 2e9,
   degree = 20, related = 1e4, pairs = 5e7, factors = 2000, regulators = 5000,
-  edges = 1e7, candidates = 5e7, targets = 1e6
+  edges = 1e7, candidates = 5e7, targets = 1e6,
+  clinical = 200, term_values = 2e8,
+  drawn_values = 2e8
 )
 
 # Stored in every study, scan and fit, so that later releases can read what was saved.

@@ -36,16 +36,21 @@ activity_study <- function(fit) {
   study <- fit$study
   study$traits <- activities(fit)[, active_factors(fit), drop = FALSE]
   study[c("genes", "clinical", "truth")] <- list(NULL)
-  # Regulators keep their symbols, but no position: an activity is neither cis nor trans.
+  # Regulators keep their ids and symbols, but no position: an activity is neither cis nor trans.
   regulators <- colnames(study$traits)
-  labels <- gene_labels(fit$study, regulators)
-  if (any(labels != regulators)) {
-    study$genes <- data.frame(
-      gene = regulators, symbol = replace(labels, labels == regulators, NA), chr = NA_character_,
-      start = NA_real_, end = NA_real_, trait = regulators
-    )
+  row <- gene_rows(regulators, fit$study$genes)
+  if (!all(is.na(row))) {
+    study$genes <- keep_rows(data.frame(
+      fit$study$genes[row, c("gene", "symbol")], chr = NA_character_, start = NA_real_, end = NA_real_,
+      trait = regulators
+    ), !is.na(row) & !duplicated(row))
   }
   study
+}
+
+resolve_regulators <- function(names, fit) {
+  study <- activity_study(fit)
+  resolve_traits(names, colnames(study$traits), study$genes, "regulator")
 }
 
 active_factors <- function(fit) {

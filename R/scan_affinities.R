@@ -12,11 +12,17 @@
 #' LODs of different genes or regulators have different degrees of freedom, and cannot be compared.
 #' Peaks are therefore ranked, and the false discovery rate is estimated, by their p-values. A local
 #' p-value is that of the F test. A global one is from the gamma distribution with the mean and
-#' variance of the regulator's permuted LODs, and is `NA` without permutations.
+#' variance of the regulator's permuted LODs, and is `NA` without permutations. With several samples
+#' of an individual, a local `p` is too small, but `q` and `p_genome` hold.
+#'
+#' Next to a strong eQTL, recombinants can feign a change of slope. The scan is therefore repeated
+#' with up to three of each gene's eQTLs in its null model. `q` and `p_genome` rest on the lower of
+#' `lod` and that scan's `lod_adjusted`.
 #'
 #' @inheritParams scan_eqtl
 #' @param fit A fit from [fit_nca()] or [fit_factors()], to a study with genotypes.
-#' @param scope `"global"` tests each regulator on all its targets at once, and sums their LODs.
+#' @param scope `"global"` tests each regulator on all its targets at once, and sums their LODs. A
+#'   change that scales all its affinities alike is part of the activity, and is not found.
 #'   `"local"` tests each gene for all its regulators at once, at its cis markers. Its LOD is 0
 #'   elsewhere. If no gene has a position, all markers are tested.
 #' @param test `"joint"` leaves the genotype and the squares out of the null model, so that a plain
@@ -26,8 +32,8 @@
 #'   default are as in [find_eqtls()].
 #' @return A `qtlmech_scan`, whose traits are regulators or genes. For it, the `effect` of
 #'   [find_eqtls()] is a change of affinity from the first homozygous class to the last, in an
-#'   additive model. In a global scan it is the mean over targets, and is positive if the regulator
-#'   acts more strongly. In a local scan it is that of the gene's most clearly changed `regulator`.
+#'   additive model. In a global scan it is the root mean square over targets.
+#'   In a local scan it is that of the gene's most clearly changed `regulator`.
 #' @seealso `coef(fit, marker = )` in [activities()], for the affinities of each genotype.
 #' @examples
 #' set.seed(1)
@@ -57,7 +63,8 @@ scan_affinities <- function(fit, scope = c("global", "local"), test = c("affinit
       method = paste0(scope, "_affinity"), coding = choose_one(coding, codings), temporal = FALSE,
       affinities = model
     )
-    new_scan(study, settings, traits, n_perm, keep_lod, threads)
+    scan <- new_scan(study, settings, traits, n_perm, keep_lod, threads)
+    if (model$joint) scan else guard_against_eqtls(scan, fit$study, threads)
   })
 }
 

@@ -8,7 +8,8 @@
 #' covariates, against the genotypes.
 #'
 #' An interaction depends on the scale of the trait. If `x` itself links to the marker, a curved
-#' response to `x` can pass for one.
+#' response to `x` can pass for one. If an individual's samples are correlated, the pointwise `p` is
+#' too small; `q` and `p_genome` allow for that.
 #'
 #' @inheritParams scan_eqtl
 #' @param by A fit from [fit_factors()] or [fit_nca()]; or `"condition"`, `"time"`, or the name of a

@@ -85,7 +85,7 @@ affinity_scores <- function(scan, region, lod, trait) {
 
 peak_scores <- function(scan, peaks, allowance = 1) {
   regions <- peak_regions(scan, peaks)
-  scores <- peaks$lod * allowance
+  scores <- pmin(peaks$lod, peaks$lod_adjusted %||% Inf) * allowance
   for (region in names(scan$regions)) {
     own <- regions == region
     scores[own] <- shared_scale(scan, region, scores[own], peaks$trait[own])

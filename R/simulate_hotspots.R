@@ -25,6 +25,7 @@ simulate_hotspots <- function(n_individuals = 112, n_genes = 2000, n_chr = 5, ci
   check_number(cis, max = 1)
   check_number(effect)
   lapply(routes, check_number, arg = "routes")
+  check_number(sum(routes), min = 1e-9)
   names(routes) <- resolve_names(
     rlang::names2(routes), c("itself", "bind", "unknown"), "route", "routes", distinct = FALSE
   )

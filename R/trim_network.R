@@ -28,15 +28,14 @@ trim_network <- function(network, genes = NULL, n_samples = Inf) {
     check_number(n_samples, min = 2, whole = TRUE)
   }
   with_notes({
-    network <- network_of(network, "network")
-    links <- network
-    if (!is.null(genes)) {
-      if (!inherits(genes, "qtlmech_study")) {
-        check_selection(genes, "genes")
-        genes <- list(traits = matrix(0, 0, length(genes), dimnames = list(NULL, as_names(genes))))
-      }
-      links <- measured_links(network, genes, colnames(genes$traits), "genes")
+    study <- if (inherits(genes, "qtlmech_study")) {
+      as_expression_study(genes, NULL)
+    } else if (!is.null(genes)) {
+      check_selection(genes, "genes")
+      list(traits = matrix(0, 0, length(genes), dimnames = list(NULL, as_names(genes))))
     }
+    network <- with_one_spelling(network_of(network, "network"), study$genes)
+    links <- if (is.null(study)) network else measured_links(network, study, colnames(study$traits), "genes")
     trimmed <- identifiable_links(links, unique(network$regulator), n_samples)
     report_trimming(trimmed)
     trimmed

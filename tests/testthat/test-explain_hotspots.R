@@ -125,3 +125,13 @@ test_that("no hotspot gives no rows, and inputs that cannot work are named", {
   case$scan$study$genes <- case$study$genes[seq(1, 900, 12), ]
   expect_warning(quiet_explanation(case$scan), "places only 75 genes")
 })
+
+test_that("one regulator is enough, and a marker far from its hotspot is not used", {
+  case <- planted(cis = 1)
+  hotspots <- find_hotspots(case$scan)[1, ]
+  network <- case$network[case$network$regulator == case$causes$tf[1], ]
+  expect_equal(unique(quiet_explanation(case$scan, hotspots, network)$mediators), case$causes$tf[1])
+  own <- case$study$markers[case$study$markers$chr == hotspots$chr, ]
+  hotspots$marker <- own$marker[which.max(abs(own$pos - hotspots$start))]
+  expect_equal(quiet_explanation(case$scan, hotspots), quiet_explanation(case$scan, hotspots[1:4]))
+})

@@ -131,3 +131,24 @@ test_that("each plot draws", {
   expect_identical(plot(fit, marker = "m12", regulator = c("TF1", "TF3")), fit)
   expect_refusal(plot(fit, "network"), "marker")
 })
+
+test_that("standard errors allow for repeated samples of an individual", {
+  toy <- toy_regulated()
+  once <- coef(quiet_nca(toy_study(toy$tables), toy$network, lambda = 0), "m04")
+  toy$tables$traits <- data.frame(id = rownames(toy$tables$traits), time = rep(1:4, each = 80), toy$tables$traits[rep(1:80, 4), ], row.names = NULL)
+  repeated <- coef(quiet_nca(toy_study(toy$tables), toy$network, lambda = 0), "m04")
+  expect_close(median(repeated$se / once$se), 1, 0.1)
+})
+
+test_that("a regulator is one, whether it goes by id, symbol or another case", {
+  toy <- toy_regulated()
+  genes <- data.frame(gene = c(rownames(toy$weights), "YR1"), symbol = c(rep(NA, 40), "TF1"))
+  study <- toy_study(toy$tables, genes = genes)
+  network <- as_network(toy$network)
+  mixed <- network
+  mixed$regulator[1:3] <- "YR1"
+  mixed$regulator[nrow(mixed)] <- "tf4"
+  expect_message(fit <- withr::with_seed(1, fit_nca(study, mixed)), "Merged regulators")
+  expect_equal(activities(fit), activities(quiet_nca(study, network)))
+  expect_equal(scan_activities(fit, 0, traits = "yr1")$traits, "TF1")
+})

@@ -187,7 +187,7 @@ test_that("threads, allele labels and saving change nothing, and other functions
     expect_equal(
       other[c("trait", "lod", "p", "q")], eqtls[c("trait", "lod", "p", "q")], tolerance = 1e-3
     )
-    expect_equal(other$effect, -eqtls$effect)
+    expect_equal(other$effect, if (scope == "local") -eqtls$effect else eqtls$effect)
     lean <- quiet_affinities(fit, scope, n_perm = 100, keep_lod = FALSE)
     expect_equal(as_scanone(lean, eqtls$trait[1]), as_scanone(scan, eqtls$trait[1]))
     expect_equal(find_eqtls(scan, drop = 1)$lod, eqtls$lod)
@@ -214,4 +214,15 @@ test_that("on the X, a difference in slope between the sexes is no change of aff
   peaks <- as.data.frame(quiet_affinities(fit, n_perm = 50))
   expect_gt(peaks$p[peaks$trait == "TF1" & peaks$chr == "X"], 1e-3)
   expect_false(anyNA(peaks$effect))
+})
+
+test_that("strong eQTLs do not pass for changes of affinity at the markers beside them", {
+  called <- vapply(1:12, function(seed) {
+    shifts <- withr::with_seed(seed, rnorm(60, sd = 2))
+    toy <- toy_regulated(n = 112, genes = 60, seed = seed, extra = function(x, g, weights) outer(g, shifts))
+    peaks <- as.data.frame(quiet_affinities(quiet_nca(toy_study(toy$tables), toy$network), n_perm = 100))
+    c(unadjusted = min(peaks$p) < 1e-4, guarded = min(peaks$q) <= 0.05)
+  }, c(NA, NA))
+  expect_gt(sum(called[1, ]), 8)
+  expect_lte(sum(called[2, ]), 2)
 })

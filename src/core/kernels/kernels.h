@@ -23,6 +23,16 @@ struct MatrixProduct {
   bool right_transposed;
 };
 
+// result[k] = vector' * column k, for `count` columns that start `stride` apart.
+struct DotProducts {
+  const double* vector;
+  const double* columns;
+  double* result;
+  std::ptrdiff_t stride;
+  int rows;
+  int count;
+};
+
 // Some columns of a matrix.
 struct ChosenColumns {
   double* matrix;
@@ -48,6 +58,7 @@ struct Kernels {
                      const Worker& worker);
   void (*fit_pairs)(const PairModel& model, const std::vector<Pair>& pairs, const Worker& worker);
   void (*matrix_product)(const MatrixProduct& product);
+  void (*dot_products)(const DotProducts& dots);
   ColumnKernels columns;
 };
 

@@ -108,7 +108,10 @@ std::vector<AffinityRegression> affinity_regressions(const Model& model, int tra
   };
   if (model.method == Method::kLocalAffinity) {
     const MarkerRange markers = model.affinities.tested_markers[trait];
-    if (markers.first < markers.end) add(trait, links.of_gene[trait]);
+    std::vector<int> tested = links.of_gene[trait];
+    const auto only_adjusts = [&](int column) { return column >= links.regulators; };
+    tested.erase(std::remove_if(tested.begin(), tested.end(), only_adjusts), tested.end());
+    if (markers.first < markers.end) add(trait, tested);
     return regressions;
   }
   for (int gene = 0; gene < links.genes(); ++gene) {

@@ -31,6 +31,24 @@ std::vector<bool> sweep(MatrixXd& products) {
   return entered;
 }
 
+// The sandwich estimate of the coefficients' variances, from the swept cross-products.
+VectorXd clustered_variances(const MatrixXd& design, MatrixXd swept, const std::vector<bool>& entered,
+                             const std::vector<int>& individuals) {
+  const Index columns = design.cols() - 1;
+  for (Index k = 0; k < columns; ++k) {
+    if (!entered[k]) swept.row(k).setZero(), swept.col(k).setZero();
+  }
+  const VectorXd residuals = design.col(columns) - design.leftCols(columns) * swept.col(columns).head(columns);
+  MatrixXd scores = MatrixXd::Zero(*std::max_element(individuals.begin(), individuals.end()) + 1, columns);
+  for (Index sample = 0; sample < design.rows(); ++sample) {
+    scores.row(individuals[sample]) += residuals[sample] * design.row(sample).head(columns);
+  }
+  const MatrixXd influences = scores * swept.topLeftCorner(columns, columns);
+  const auto clusters = static_cast<double>(scores.rows());
+  const auto rank = static_cast<double>(std::count(entered.begin(), entered.end(), true));
+  return influences.colwise().squaredNorm() * clusters / std::max(clusters - rank, 1.0);
+}
+
 }  // namespace
 
 ClassAffinities fit_class_affinities(const ClassModel& model,
@@ -55,7 +73,10 @@ ClassAffinities fit_class_affinities(const ClassModel& model,
   const std::vector<bool> entered = sweep(products);
   const double df =
       used.sum() - static_cast<double>(std::count(entered.begin(), entered.end(), true));
-  const double variance = std::max(products(response, response), 0.0) / df;
+  const VectorXd variances =
+      model.individuals.empty()
+          ? VectorXd(-std::max(products(response, response), 0.0) / df * products.diagonal())
+          : clustered_variances(design, products, entered, model.individuals);
   const MatrixXd unknown =
       MatrixXd::Constant(count, classes.cols(), std::numeric_limits<double>::quiet_NaN());
   ClassAffinities fit{unknown, unknown};
@@ -67,7 +88,7 @@ ClassAffinities fit_class_affinities(const ClassModel& model,
     if (!estimable || df < 1) continue;
     fit.estimates.col(genotype) = products.col(response).segment(first, count);
     fit.standard_errors.col(genotype) =
-        (-variance * products.diagonal().segment(first, count)).cwiseSqrt();
+        variances.segment(first, count).cwiseSqrt();
   }
   return fit;
 }

@@ -51,7 +51,8 @@ struct MarkerRange {
 };
 
 // The trait matrix holds the genes, and the modifiers are the regulators' activities. A scanned
-// trait is a gene in a local test, and a regulator in a global one.
+// trait is a gene in a local test, and a regulator in a global one. A link to a modifier after the
+// last regulator only adjusts the gene for it.
 struct Affinities {
   Links links;
   bool joint = false;                       // whether a plain shift by genotype counts too
