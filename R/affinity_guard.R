@@ -27,7 +27,9 @@ guard_against_eqtls <- function(scan, study, threads) {
 # The `gene` and `row` of the strongest eQTLs of each gene, and of what the fit leaves of it.
 strong_eqtls <- function(study, model, coding, threads) {
   links <- model$table
-  fitted <- rowsum(t(model$activities)[links$regulator, , drop = FALSE] * links$weight, links$target)
+  fitted <- rowsum(
+    t(model$activities)[links$regulator, , drop = FALSE] * links$weight, links$target
+  )
   genes <- colnames(model$expression)
   study$traits <- cbind(model$expression, model$expression - t(fitted[genes, , drop = FALSE]))
   colnames(study$traits) <- seq_len(ncol(study$traits))
@@ -43,11 +45,17 @@ strong_eqtls <- function(study, model, coding, threads) {
 with_guards <- function(model, guards, study, coding) {
   rows <- unique(guards$row)
   individual <- match(study$samples$id, study$ids)
-  designs <- lapply(rows, function(row) marker_modifier(study, row, coding)[individual, , drop = FALSE])
+  designs <- lapply(
+    rows, function(row) marker_modifier(study, row, coding)[individual, , drop = FALSE]
+  )
   widths <- vapply(designs, ncol, 0L)
   columns <- split(ncol(model$activities) + seq_len(sum(widths)) - 1L, rep(seq_along(rows), widths))
-  added <- split(columns[match(guards$row, rows)], factor(guards$gene, seq_len(ncol(model$expression))))
-  model$links$of_gene <- Map(function(own, more) c(own, unlist(more, use.names = FALSE)), model$links$of_gene, added)
+  added <- split(
+    columns[match(guards$row, rows)], factor(guards$gene, seq_len(ncol(model$expression)))
+  )
+  model$links$of_gene <- Map(
+    function(own, more) c(own, unlist(more, use.names = FALSE)), model$links$of_gene, added
+  )
   model$activities <- cbind(model$activities, do.call(cbind, designs))
   model
 }

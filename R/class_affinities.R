@@ -25,7 +25,11 @@ affinity_fitter <- function(study, model, by_founder, threads) {
     covariates <- c(sample_covariates(study), list(region$strata[individual]))
     c(model, list(
       covariates = covariate_basis(covariates, length(individual))[, -1, drop = FALSE],
-      individuals = if (anyDuplicated(individual)) match(individual, unique(individual)) - 1L else integer()
+      individuals = if (anyDuplicated(individual)) {
+        match(individual, unique(individual)) - 1L
+      } else {
+        integer()
+      }
     ))
   })
   links_of <- split(

@@ -74,7 +74,9 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
     type = cis_or_trans(scan, peaks, cis_window), log10_p = log_p / log(10),
     perfect_fit = is_perfect_fit(scan, peaks)
   )
-  added <- intersect(c("stability", "n_linked_targets", "regulator", "support", "lod_adjusted"), names(peaks))
+  added <- intersect(
+    c("stability", "n_linked_targets", "regulator", "support", "lod_adjusted"), names(peaks)
+  )
   eqtls[added] <- peaks[added]
   if (!is.null(hotspots)) {
     eqtls$hotspot <- hotspot_of(peaks, as_hotspots(hotspots, markers), markers)

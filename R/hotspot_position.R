@@ -39,7 +39,9 @@ locate_hotspot <- function(scan, hotspot, peaks) {
   top <- spanned[lods == max(lods)]
   list(
     name = hotspot$hotspot, peaks = peaks, rows = spanned,
-    best = c(intersect(match(hotspot$marker, markers$marker), spanned), top[ceiling(length(top) / 2)])[1],
+    best = c(
+      intersect(match(hotspot$marker, markers$marker), spanned), top[ceiling(length(top) / 2)]
+    )[1],
     genes = data.frame(
       gene = gene_names(genes), symbol = genes$symbol, chr = genes$chr,
       pos = (genes$start + genes$end) / 2, lod_drop = pmax(max(lods) - best, 0),

@@ -14,7 +14,9 @@ plot_perturbed_network <- function(fit, marker, regulators, given) {
   regulators <- if (is.null(regulators)) {
     most_perturbed(links, activity_p)
   } else {
-    resolve_names(resolve_regulators(regulators, fit), unique(links$regulator), "regulator", "regulator")
+    resolve_names(
+      resolve_regulators(regulators, fit), unique(links$regulator), "regulator", "regulator"
+    )
   }
   links <- keep_rows(links, links$regulator %in% regulators)
   links <- keep_rows(links, order(match(links$regulator, regulators), -links$evidence))

@@ -41,7 +41,8 @@ activity_study <- function(fit) {
   row <- gene_rows(regulators, fit$study$genes)
   if (!all(is.na(row))) {
     study$genes <- keep_rows(data.frame(
-      fit$study$genes[row, c("gene", "symbol")], chr = NA_character_, start = NA_real_, end = NA_real_,
+      fit$study$genes[row, c("gene", "symbol")], chr = NA_character_, start = NA_real_,
+      end = NA_real_,
       trait = regulators
     ), !is.na(row) & !duplicated(row))
   }

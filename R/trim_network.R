@@ -35,7 +35,11 @@ trim_network <- function(network, genes = NULL, n_samples = Inf) {
       list(traits = matrix(0, 0, length(genes), dimnames = list(NULL, as_names(genes))))
     }
     network <- with_one_spelling(network_of(network, "network"), study$genes)
-    links <- if (is.null(study)) network else measured_links(network, study, colnames(study$traits), "genes")
+    links <- if (is.null(study)) {
+      network
+    } else {
+      measured_links(network, study, colnames(study$traits), "genes")
+    }
     trimmed <- identifiable_links(links, unique(network$regulator), n_samples)
     report_trimming(trimmed)
     trimmed

@@ -37,6 +37,7 @@ which is the change in expression per standard deviation of activity. For \code{
 each known link and each other likely one, with the posterior probability \code{pip} that it acts and
 whether it was \code{known}. With \code{marker}, it has a row for each link and \code{genotype}, with the
 least-squares \code{weight} and its \code{se}. These are \code{NA} where a genotype has too few samples.
+Standard errors allow for repeated samples of an individual.
 
 \code{summary()} and \code{as.data.frame()} return a data frame with a row for each \code{regulator}:
 \describe{

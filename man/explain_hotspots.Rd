@@ -80,9 +80,10 @@ The score is a ranking, and assumes that the hotspot has one cause, which is in 
 set.seed(1)
 study <- simulate_hotspots(n_genes = 600, n_chr = 2)
 scan <- scan_eqtl(study, threads = 2)
-genes <- explain_hotspots(scan, network = study$truth$network, ppi = study$truth$ppi, threads =
-2) genes[genes$rank == 1, c("hotspot", "gene", "score", "mediators", "evidence")]
-study$truth$causes
+truth <- study$truth
+genes <- explain_hotspots(scan, network = truth$network, ppi = truth$ppi, threads = 2)
+genes[genes$rank == 1, c("hotspot", "gene", "score", "mediators", "evidence")]
+truth$causes
 }
 \seealso{
 \code{\link[=plot_hotspot]{plot_hotspot()}}

@@ -4,19 +4,33 @@
 \name{qtlmech-package}
 \alias{qtlmech}
 \alias{qtlmech-package}
-\title{qtlmech: where and when an eQTL acts}
+\title{qtlmech: where, when and how an eQTL acts}
 \description{
-Build a study with \code{\link[=read_study]{read_study()}} or \code{\link[=make_study]{make_study()}}, scan it with \code{\link[=scan_eqtl]{scan_eqtl()}} or
-\code{\link[=scan_temporal]{scan_temporal()}}, and list its eQTLs with \code{\link[=find_eqtls]{find_eqtls()}}. \code{\link[=fit_effects]{fit_effects()}} estimates what one
-marker does to one trait, and \code{\link[=as_scanone]{as_scanone()}} hands results to R/qtl and qtl2.
+Build a study with \code{\link[=read_study]{read_study()}} or \code{\link[=make_study]{make_study()}}. Then:
 }
 \details{
-\code{\link[=find_hotspots]{find_hotspots()}} finds where eQTLs cluster, \code{\link[=test_enrichment]{test_enrichment()}} what their genes share, and
-\code{\link[=find_causal_genes]{find_causal_genes()}} and \code{\link[=test_causality]{test_causality()}} through which gene a locus acts.
-
-\code{\link[=fit_factors]{fit_factors()}} infers the activities of regulators, \code{\link[=scan_activities]{scan_activities()}} maps them, and
-\code{\link[=scan_interactions]{scan_interactions()}} finds genotypes whose effect depends on them.
+\tabular{lll}{
+   question \tab functions \tab vignette \cr
+   Where does a variant act, and when? \tab \code{\link[=scan_eqtl]{scan_eqtl()}}, \code{\link[=scan_temporal]{scan_temporal()}}, \code{\link[=find_eqtls]{find_eqtls()}}, \code{\link[=fit_effects]{fit_effects()}} \tab \code{qtlmech} \cr
+   Can R/qtl or qtl2 take over? \tab \code{\link[=as_scanone]{as_scanone()}}, \code{\link[=as_scan1]{as_scan1()}}, \code{\link[=as_cross]{as_cross()}} \tab \code{qtlmech} \cr
+   Where do eQTLs cluster? \tab \code{\link[=find_hotspots]{find_hotspots()}}, \code{\link[=test_enrichment]{test_enrichment()}} \tab \code{hotspots} \cr
+   Through which transcript? \tab \code{\link[=find_causal_genes]{find_causal_genes()}}, \code{\link[=test_causality]{test_causality()}} \tab \code{hotspots} \cr
+   Through which regulator? \tab \code{\link[=fit_factors]{fit_factors()}}, \code{\link[=scan_activities]{scan_activities()}}, \code{\link[=scan_interactions]{scan_interactions()}} \tab \code{activities} \cr
+   By its concentration or its affinity? \tab \code{\link[=fit_nca]{fit_nca()}}, \code{\link[=scan_affinities]{scan_affinities()}} \tab \code{affinities} \cr
+   Along which path? \tab \code{\link[=find_loci]{find_loci()}}, \code{\link[=fit_eqed]{fit_eqed()}}, \code{\link[=find_pathways]{find_pathways()}} \tab \code{pathways} \cr
+   On which phenotype? \tab \code{\link[=fit_cqtl]{fit_cqtl()}} \tab \code{clinical} \cr
+   All told, which gene is behind a hotspot? \tab \code{\link[=explain_hotspots]{explain_hotspots()}}, \code{\link[=plot_hotspot]{plot_hotspot()}} \tab \code{mechanism} \cr
 }
+
+
+\code{citation("qtlmech")} lists the papers behind the methods.
+}
+\section{Several machines}{
+
+Under a \code{future::plan()}, scans, restarts, circuits and chains are split among its workers.
+Results are identical, if the workers' processors have the same vector instructions.
+}
+
 \section{Options}{
 
 \itemize{
@@ -50,6 +64,9 @@ Larger input is refused at once.\tabular{ll}{
    edges of a circuit \tab 10 million \cr
    candidates over all loci and targets \tab 50 million \cr
    targets of eQED \tab 1 million \cr
+   clinical traits in one fit \tab 200 \cr
+   clinical QTL terms x (individuals + 10 x traits) \tab 200 million \cr
+   values kept from the chains \tab 200 million \cr
 }
 }
 

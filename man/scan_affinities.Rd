@@ -19,7 +19,8 @@ scan_affinities(
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_nca]{fit_nca()}} or \code{\link[=fit_factors]{fit_factors()}}, to a study with genotypes.}
 
-\item{scope}{\code{"global"} tests each regulator on all its targets at once, and sums their LODs.
+\item{scope}{\code{"global"} tests each regulator on all its targets at once, and sums their LODs. A
+change that scales all its affinities alike is part of the activity, and is not found.
 \code{"local"} tests each gene for all its regulators at once, at its cis markers. Its LOD is 0
 elsewhere. If no gene has a position, all markers are tested.}
 
@@ -45,8 +46,8 @@ default are as in \code{\link[=find_eqtls]{find_eqtls()}}.}
 \value{
 A \code{qtlmech_scan}, whose traits are regulators or genes. For it, the \code{effect} of
 \code{\link[=find_eqtls]{find_eqtls()}} is a change of affinity from the first homozygous class to the last, in an
-additive model. In a global scan it is the mean over targets, and is positive if the regulator
-acts more strongly. In a local scan it is that of the gene's most clearly changed \code{regulator}.
+additive model. In a global scan it is the root mean square over targets.
+In a local scan it is that of the gene's most clearly changed \code{regulator}.
 }
 \description{
 Asks whether genes respond to their regulators' activities with other slopes in each genotype
@@ -62,7 +63,12 @@ fits it exactly, or if the test would leave it fewer than 5 degrees of freedom.
 LODs of different genes or regulators have different degrees of freedom, and cannot be compared.
 Peaks are therefore ranked, and the false discovery rate is estimated, by their p-values. A local
 p-value is that of the F test. A global one is from the gamma distribution with the mean and
-variance of the regulator's permuted LODs, and is \code{NA} without permutations.
+variance of the regulator's permuted LODs, and is \code{NA} without permutations. With several samples
+of an individual, a local \code{p} is too small, but \code{q} and \code{p_genome} hold.
+
+Next to a strong eQTL, recombinants can feign a change of slope. The scan is therefore repeated
+with up to three of each gene's eQTLs in its null model. \code{q} and \code{p_genome} rest on the lower of
+\code{lod} and that scan's \code{lod_adjusted}.
 }
 \examples{
 set.seed(1)

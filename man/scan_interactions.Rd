@@ -50,7 +50,8 @@ is averaged over the restarts. A permutation moves whole individuals, with their
 covariates, against the genotypes.
 
 An interaction depends on the scale of the trait. If \code{x} itself links to the marker, a curved
-response to \code{x} can pass for one.
+response to \code{x} can pass for one. If an individual's samples are correlated, the pointwise \code{p} is
+too small; \code{q} and \code{p_genome} allow for that.
 }
 \examples{
 set.seed(1)

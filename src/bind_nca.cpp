@@ -62,7 +62,8 @@ Rcpp::List cpp_fit_nca(const Rcpp::List& inputs, const Rcpp::List& execution) {
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_class_affinities(const Rcpp::List& inputs, const Eigen::MatrixXd& classes,
                                 const std::vector<int>& genes, const Rcpp::List& execution) {
-  const qtlmech::ClassModel model{matrix_in(inputs, "activities"), matrix_in(inputs, "covariates"), field<std::vector<int>>(inputs, "individuals")};
+  const qtlmech::ClassModel model{matrix_in(inputs, "activities"), matrix_in(inputs, "covariates"),
+                                  field<std::vector<int>>(inputs, "individuals")};
   const MatrixView expression = matrix_in(inputs, "expression");
   const auto regulators = field<Rcpp::List>(field<Rcpp::List>(inputs, "links"), "of_gene");
   std::vector<std::vector<int>> own;

@@ -135,7 +135,10 @@ test_that("each plot draws", {
 test_that("standard errors allow for repeated samples of an individual", {
   toy <- toy_regulated()
   once <- coef(quiet_nca(toy_study(toy$tables), toy$network, lambda = 0), "m04")
-  toy$tables$traits <- data.frame(id = rownames(toy$tables$traits), time = rep(1:4, each = 80), toy$tables$traits[rep(1:80, 4), ], row.names = NULL)
+  toy$tables$traits <- data.frame(
+    id = rownames(toy$tables$traits), time = rep(1:4, each = 80), toy$tables$traits[rep(1:80, 4), ],
+    row.names = NULL
+  )
   repeated <- coef(quiet_nca(toy_study(toy$tables), toy$network, lambda = 0), "m04")
   expect_close(median(repeated$se / once$se), 1, 0.1)
 })

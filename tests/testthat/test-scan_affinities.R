@@ -219,8 +219,12 @@ test_that("on the X, a difference in slope between the sexes is no change of aff
 test_that("strong eQTLs do not pass for changes of affinity at the markers beside them", {
   called <- vapply(1:12, function(seed) {
     shifts <- withr::with_seed(seed, rnorm(60, sd = 2))
-    toy <- toy_regulated(n = 112, genes = 60, seed = seed, extra = function(x, g, weights) outer(g, shifts))
-    peaks <- as.data.frame(quiet_affinities(quiet_nca(toy_study(toy$tables), toy$network), n_perm = 100))
+    toy <- toy_regulated(
+      n = 112, genes = 60, seed = seed, extra = function(x, g, weights) outer(g, shifts)
+    )
+    peaks <- as.data.frame(
+      quiet_affinities(quiet_nca(toy_study(toy$tables), toy$network), n_perm = 100)
+    )
     c(unadjusted = min(peaks$p) < 1e-4, guarded = min(peaks$q) <= 0.05)
   }, c(NA, NA))
   expect_gt(sum(called[1, ]), 8)

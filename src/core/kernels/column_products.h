@@ -6,7 +6,8 @@
 namespace qtlmech::QTLMECH_ISA {
 
 inline void dot_columns(const ChosenColumns& columns, const double* vector, double* dots) {
-  for (int k = 0; k < columns.count; ++k) dot_products({vector, columns.start(k), &dots[k], 0, columns.rows, 1});
+  for (int k = 0; k < columns.count; ++k)
+    dot_products({vector, columns.start(k), &dots[k], 0, columns.rows, 1});
 }
 
 QTLMECH_INLINE void subtract_multiple(double* from, double weight, const double* values, int rows) {

@@ -9,8 +9,12 @@
 
 namespace qtlmech::QTLMECH_ISA {
 
-constexpr Kernels kKernels{kLanes,         prepare_block,
-                           fit_curves,     fit_pairs,
-                           matrix_product, dot_products, {dot_columns, subtract_columns, subtract_from_columns}};
+constexpr Kernels kKernels{kLanes,
+                           prepare_block,
+                           fit_curves,
+                           fit_pairs,
+                           matrix_product,
+                           dot_products,
+                           {dot_columns, subtract_columns, subtract_from_columns}};
 
 }  // namespace qtlmech::QTLMECH_ISA

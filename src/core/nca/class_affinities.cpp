@@ -32,14 +32,17 @@ std::vector<bool> sweep(MatrixXd& products) {
 }
 
 // The sandwich estimate of the coefficients' variances, from the swept cross-products.
-VectorXd clustered_variances(const MatrixXd& design, MatrixXd swept, const std::vector<bool>& entered,
+VectorXd clustered_variances(const MatrixXd& design, MatrixXd swept,
+                             const std::vector<bool>& entered,
                              const std::vector<int>& individuals) {
   const Index columns = design.cols() - 1;
   for (Index k = 0; k < columns; ++k) {
     if (!entered[k]) swept.row(k).setZero(), swept.col(k).setZero();
   }
-  const VectorXd residuals = design.col(columns) - design.leftCols(columns) * swept.col(columns).head(columns);
-  MatrixXd scores = MatrixXd::Zero(*std::max_element(individuals.begin(), individuals.end()) + 1, columns);
+  const VectorXd residuals =
+      design.col(columns) - design.leftCols(columns) * swept.col(columns).head(columns);
+  MatrixXd scores =
+      MatrixXd::Zero(*std::max_element(individuals.begin(), individuals.end()) + 1, columns);
   for (Index sample = 0; sample < design.rows(); ++sample) {
     scores.row(individuals[sample]) += residuals[sample] * design.row(sample).head(columns);
   }
@@ -87,8 +90,7 @@ ClassAffinities fit_class_affinities(const ClassModel& model,
         std::count(entered.begin() + first, entered.begin() + first + count, true) == count;
     if (!estimable || df < 1) continue;
     fit.estimates.col(genotype) = products.col(response).segment(first, count);
-    fit.standard_errors.col(genotype) =
-        variances.segment(first, count).cwiseSqrt();
+    fit.standard_errors.col(genotype) = variances.segment(first, count).cwiseSqrt();
   }
   return fit;
 }

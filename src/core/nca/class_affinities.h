@@ -10,7 +10,7 @@ namespace qtlmech {
 struct ClassModel {
   Eigen::Map<const Eigen::MatrixXd> activities;  // samples x regulators
   Eigen::Map<const Eigen::MatrixXd> covariates;  // samples x columns
-  std::vector<int> individuals;  // of each sample; empty if none has several
+  std::vector<int> individuals;                  // of each sample; empty if none has several
 };
 
 // Both are regulators x classes, and NaN for a class with too few samples.

@@ -72,7 +72,8 @@ NcaPoint NcaProfile::at(MatrixXd activities, double lambda) {
     kernels_.columns.subtract(columns_of(activities, own), affinities.data(), residuals_.data());
     if (!missing_[gene].empty()) subtract_intercept(gene, affinities);
     double squares = 0;
-    kernels_.dot_products({residuals_.data(), residuals_.data(), &squares, 0, static_cast<int>(residuals_.size()), 1});
+    kernels_.dot_products({residuals_.data(), residuals_.data(), &squares, 0,
+                           static_cast<int>(residuals_.size()), 1});
     point.objective += squares + lambda * affinities.squaredNorm();
     kernels_.columns.subtract_from(columns_of(point.gradient, own), affinities.data(),
                                    residuals_.data());
