@@ -19,15 +19,18 @@ gene_speller <- function(traits, genes, names) {
   function(x, arg) {
     at <- match(x, names)
     if (any(shared[at])) {
-      symbol <- x[shared[at]][1]
-      named <- genes$gene[tolower(genes$symbol) %in% tolower(symbol)]
-      abort_input(
-        "{some(symbol)} is the symbol of several genes: {some(named)}.",
-        i = "Name one of them in {.arg {arg}}."
-      )
+      ambiguous <- x[shared[at]][1]
+      abort_shared_symbol(ambiguous, genes$gene[tolower(genes$symbol) %in% tolower(ambiguous)], arg)
     }
     spelt[at]
   }
+}
+
+abort_shared_symbol <- function(symbol, genes, arg) {
+  abort_input(
+    "{some(symbol)} is the symbol of several genes: {some(genes)}.",
+    i = "Name one of them in {.arg {arg}}."
+  )
 }
 
 # A table of target, locus, gene and p, as the user spells them.

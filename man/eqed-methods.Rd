@@ -33,17 +33,17 @@ left without a route has no rows.}
 \item{n_loci}{How many of its strongest loci to draw.}
 }
 \value{
-\code{as.data.frame()} returns the table that \code{\link[=fit_eqed]{fit_eqed()}} describes. \code{summary()} has a row for
-each \code{target} and \code{locus}, with its \code{p}, its \code{n_candidates}, the \code{n_scored} that have a path,
-and the best \code{gene} (the first, if several tie) with its \code{symbol} and \code{share}.
+\code{as.data.frame()} returns the table that \code{\link[=fit_eqed]{fit_eqed()}} describes. \code{summary()} has a row
+for each \code{target} and \code{locus}, with its \code{p}, its \code{n_candidates}, the \code{n_scored} that have a
+path, and the best \code{gene} (the first, if several tie) with its \code{symbol} and \code{share}.
 
 The graph is directed. Its edges have a \code{type} and a \code{current}, and its vertices a \code{label} and
 a \code{role}: \code{"candidate"}, \code{"link"} or \code{"target"}.
 }
 \description{
 \code{plot()} draws the routes of \code{\link[=find_pathways]{find_pathways()}} from left to right, with wider arrows for more
-current. A baseline has no routes, so for one it draws the shares of the target's best candidates.
-\code{igraph::as.igraph()} gives the same routes as a graph.
+current. A baseline has no routes, so for one it draws the shares of the target's best
+candidates. \code{igraph::as.igraph()} gives the same routes as a graph.
 }
 \examples{
 set.seed(1)

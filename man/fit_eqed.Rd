@@ -20,10 +20,8 @@ fit_eqed(
 \item{study}{A study from \code{\link[=make_study]{make_study()}} or \code{\link[=read_study]{read_study()}}.}
 
 \item{loci}{A table from \code{\link[=find_loci]{find_loci()}}, or your own with a row for each \code{target}, \code{locus} and
-candidate \code{gene}, and its \code{p}. Without \code{locus} each target has one, and without \code{p} each injects
-\enumerate{
-\item If the rows of a locus differ in \code{p}, the smallest counts.
-}}
+candidate \code{gene}, and its \code{p}. Without \code{locus} each target has one, and without \code{p} each
+injects 1. If the rows of a locus differ in \code{p}, the smallest counts.}
 
 \item{network}{The targets of transcription factors, in any form that \code{\link[=as_network]{as_network()}} takes.
 Weights, if it has them, multiply the conductances.}
@@ -68,8 +66,9 @@ transcription factors only towards their targets, and the last step must be tran
 The paper ranks candidates by the \code{current} that leaves them. That favours genes with many edges
 of any kind, and in yeast it does no better than counting edges. The default is \code{influence}: how
 often a short random search upstream meets the candidate, if it starts at the target or at a gene
-that correlates with it. It is the same for \code{"multi"} and \code{"single"}, and does not depend on other
-loci or targets. \code{vignette("figures", package = "qtlmech")} compares all scores on knockouts.
+that correlates with it. It is the same for \code{"multi"} and \code{"single"}, and does not depend on
+other loci or targets. \code{vignette("figures", package = "qtlmech")} compares all scores on
+knockouts.
 
 Influence favours transcription factors with many targets, as knockout data do. \code{specificity}
 divides that out, and so gives a chance to a gene that acts from further upstream, but it is

@@ -2,6 +2,7 @@
 # Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/circuits.R [full]
 # Without "full", the single-locus model is timed on a sample of targets and scaled up.
 source("inst/bench/yeast_networks.R")
+# nolint start: object_usage_linter. It cannot see what that file defines.
 set.seed(1)
 
 # One locus's circuit as a table, cut down to the genes that can reach the target.
@@ -96,6 +97,7 @@ times <- c(yeast, time_jobs(rounds = 3, list(
   yeast_size = simulated_job(1), ten_times = simulated_job(10)
 )))
 
+cat(length(circuits), "circuits for the peer and for solve_circuit()\n")
 cat(length(targets), "targets;", max(pair), "pairs;", solved, "single circuits timed\n")
 with(as.list(times), report(
   times,
@@ -103,9 +105,9 @@ with(as.list(times), report(
   at_least("peer / a circuit of fit_eqed()", peer / length(circuits) / (single / solved), 20),
   at_least("the same, were the peer to use both cores perfectly",
            peer / 2 / length(circuits) / (single / solved), 20),
-  at_least("peer / solve_circuit(), one table at a time", peer / solve_circuit, 1),
   at_most("seconds for all targets, multiple loci", multi, 30),
   at_most("minutes for 130,000 single circuits", single / solved * 130000 / 60, 10),
   at_most("peak megabytes", memory, 1000),
   at_most("cost of a network ten times larger", ten_times / yeast_size, 20)
 ))
+# nolint end

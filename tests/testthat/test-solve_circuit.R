@@ -89,3 +89,9 @@ test_that("bad circuits are refused with their cause", {
   expect_refusal(solve_circuit(edges, c(z = 1), "t"), "unknown node")
   expect_refusal(solve_circuit(edges, c(a = 1), "z"), "unknown node")
 })
+
+test_that("too many edges or candidates are refused at once", {
+  rows <- function(count) list2DF(list(from = seq_len(count)))
+  expect_refusal(solve_circuit(rows(1e7 + 1), c(a = 1), "t"), "limit is 10,000,000")
+  expect_refusal(run_eqed(toy_eqed(), loci = rows(5e7 + 1)), "limit is 50,000,000")
+})

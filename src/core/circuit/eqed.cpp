@@ -74,8 +74,8 @@ EqedResult score_candidates(const Interactome& interactome, const std::vector<Ta
     std::vector<Flow> flows(network.wires().size());
     const std::vector<double> values =
         score_target(interactome, network, target.loci, settings, flows, worker);
-    const std::vector<double> by_gene =
-        circuits ? influences(interactome, network, worker) : std::vector<double>(network.genes(), NAN);
+    const std::vector<double> by_gene = circuits ? influences(interactome, network, worker)
+                                                 : std::vector<double>(network.genes(), NAN);
     const std::vector<int> genes = candidates_of(target.loci);
     for (std::size_t at = 0; at < genes.size(); ++at) {
       if (!network.is_reached_from(genes[at])) continue;

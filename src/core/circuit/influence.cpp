@@ -27,7 +27,8 @@ Eigen::VectorXd moved(const std::vector<Move>& moves, const Eigen::VectorXd& sea
   return next;
 }
 
-std::vector<double> expected_visits(const std::vector<Wire>& wires, const Eigen::VectorXd& starts, const Worker& worker) {
+std::vector<double> expected_visits(const std::vector<Wire>& wires, const Eigen::VectorXd& starts,
+                                    const Worker& worker) {
   const auto genes = static_cast<int>(starts.size());
   std::vector<Move> first_moves;
   std::vector<Move> later_moves;
@@ -64,7 +65,8 @@ Eigen::VectorXd regulated_genes(const std::vector<Wire>& wires, int genes) {
 
 }  // namespace
 
-std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network, const Worker& worker) {
+std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network,
+                               const Worker& worker) {
   const std::vector<Wire> wires = network.weigh(interactome.edges);
   Eigen::VectorXd starts = regulated_genes(wires, network.genes());
   for (int gene = 0; gene < network.genes(); ++gene) {

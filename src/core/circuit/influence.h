@@ -13,7 +13,8 @@
 namespace qtlmech {
 
 // Half of the searches start at the target, and the rest at other genes by squared correlation.
-std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network, const Worker& worker);
+std::vector<double> influences(const Interactome& interactome, const TargetNetwork& network,
+                               const Worker& worker);
 
 // Without a target: every regulated gene is as likely a start, and only weights count.
 std::vector<double> general_influences(const Interactome& interactome, const Worker& worker);
