@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <functional>
 #include <queue>
 #include <utility>
@@ -48,19 +47,18 @@ void IncompleteCholesky::factor(const std::vector<Link>& links, const Worker& /*
   // Where the elimination happens to be exact, as on a tree, the last pivot is zero.
   constexpr double kLeastPivot = 1e-10;
   Eigen::VectorXd diagonal = Eigen::VectorXd::Zero(scale_.size());
-  for (std::size_t at = 0; at < links.size(); ++at) {
-    falling_[at] = links[falling_order_[at]];
-    diagonal[falling_[at].low] += falling_[at].weight;
-    diagonal[links[at].high] += links[at].weight;
+  for (const Link& link : links) {
+    diagonal[link.low] += link.weight;
+    diagonal[link.high] += link.weight;
   }
   Eigen::VectorXd pivots = diagonal * (1 + kLeastPivot);
   for (const Link& link : links) pivots[link.high] -= link.weight * link.weight / pivots[link.low];
   scale_ = pivots.cwiseInverse().cwiseSqrt();
   excess_ = diagonal.array() / pivots.array() - 2;
-  for (std::size_t at = 0; at < links.size(); ++at) {
-    rising_[at].weight = links[at].weight * (scale_[links[at].low] * scale_[links[at].high]);
-    falling_[at].weight *= scale_[falling_[at].low] * scale_[falling_[at].high];
-  }
+  rising_ = links;
+  for (Link& link : rising_) link.weight *= scale_[link.low] * scale_[link.high];
+  std::transform(falling_order_.begin(), falling_order_.end(), falling_.begin(),
+                 [&](int link) { return rising_[link]; });
 }
 
 void IncompleteCholesky::sweep_up(Eigen::VectorXd& values) const {
