@@ -4,7 +4,7 @@ library(testthat)
 for (helper in c(Sys.glob("tests/testthat/helper-*.R"), "tools/setup.R")) {
   source(helper)
 }
-for (definition in parse("inst/bench/helpers.R")) {
+for (definition in c(parse("inst/bench/helpers.R"), parse("inst/bench/yeast_networks.R"))) {
   if (identical(definition[[1]], quote(`<-`))) eval(definition)
 }
 
@@ -14,4 +14,11 @@ lints <- do.call(c, lapply(setdiff(files, "R/RcppExports.R"), lintr::lint))
 for (lint in lints) {
   print(lint)
 }
-quit(status = as.integer(length(lints) > 0))
+
+# R silently keeps only the last of two definitions.
+code <- do.call(c, lapply(Sys.glob("R/*.R"), parse))
+defined <- unlist(lapply(code, function(line) if (is.call(line)) deparse(line[[2]])))
+for (name in defined[duplicated(defined)]) {
+  cat(name, "is defined twice\n")
+}
+quit(status = as.integer(length(lints) > 0 || anyDuplicated(defined) > 0))

@@ -1,42 +1,53 @@
 # Beside a strong eQTL, the few recombinants are outliers in both expression and activity, and bend
 # the slope of their genotype class. Permutations cannot show that, since they remove the eQTL. So
-# each peak must also hold with the genes' own eQTLs in the null model.
+# significance comes from a second model, which has the QTLs of genes and activities in its null.
 
-# A gene's eQTLs count from this LOD, and at most this many.
-guarding_lod <- 4
-most_guards <- 3
+# QTLs count from the first LOD, and with their flanks from the second, up to this many markers.
+guarding_lod <- 3
+flanked_lod <- 8
+most_guards <- 6
 
-# Adds `lod_adjusted` to the peaks, and takes the q-values from the lower of the two LODs.
-guard_against_eqtls <- function(scan, study, threads) {
-  settings <- scan$settings
+# The plain model's scan, with the second model's `lod_adjusted` and permutations.
+guarded_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
+  scan <- new_scan(study, settings, traits, 0, keep_lod, threads)
   guards <- strong_eqtls(study, settings$affinities, settings$coding, threads)
-  scan$peaks$lod_adjusted <- scan$peaks$lod
-  if (nrow(guards) == 0 || nrow(scan$peaks) == 0) {
-    return(scan)
-  }
   settings$affinities <- with_guards(settings$affinities, guards, study, settings$coding)
-  again <- run_engine(scan$study, settings, scan$traits, FALSE, threads)$peaks
-  adjusted <- again$lod[same_peaks(scan$peaks, again, study$markers)]
-  scan$peaks$lod_adjusted <- replace(adjusted, is.na(adjusted), 0)
-  if (scan$n_perm > 0) {
-    scan$peaks$q <- peak_q_values(scan)
-  }
+  adjusted <- without_notes(new_scan(study, settings, scan$traits, n_perm, FALSE, threads))
+
+  lods <- adjusted$peaks$lod[same_peaks(scan$peaks, adjusted$peaks, study$markers)]
+  scan$peaks$lod_adjusted <- replace(lods, is.na(lods), 0)
+  scan$regions <- Map(function(plain, region) {
+    region$permuted_traits <- region$traits
+    fitted <- c("n", "observations", "null_rank", "dimension")
+    region$traits[fitted] <- plain$traits[fitted]
+    region
+  }, scan$regions, adjusted$regions)
+  scan[c(
+    "n_perm", "shuffles", "permuted_settings"
+  )] <- adjusted[c("n_perm", "shuffles", "settings")]
+  scan$peaks$q <- peak_q_values(scan)
   scan
 }
 
-# The `gene` and `row` of the strongest eQTLs of each gene, and of what the fit leaves of it.
+# The `gene` and `row` of the strongest QTLs of each gene, and of its regulators' activities.
 strong_eqtls <- function(study, model, coding, threads) {
-  links <- model$table
-  fitted <- rowsum(
-    t(model$activities)[links$regulator, , drop = FALSE] * links$weight, links$target
-  )
-  genes <- colnames(model$expression)
-  study$traits <- cbind(model$expression, model$expression - t(fitted[genes, , drop = FALSE]))
+  study$traits <- cbind(model$expression, model$activities)
   colnames(study$traits) <- seq_len(ncol(study$traits))
   settings <- list(method = "lm", coding = coding, temporal = FALSE)
   peaks <- without_notes(run_engine(study, settings, colnames(study$traits), FALSE, threads))$peaks
+  genes <- seq_len(ncol(model$expression))
+  sources <- data.frame(
+    gene = c(genes, rep(genes, lengths(model$links$of_gene))),
+    trait = c(genes, length(genes) + 1L + unlist(model$links$of_gene))
+  )
   peaks <- keep_rows(peaks, peaks$lod >= guarding_lod)
-  peaks$gene <- (peaks$trait - 1) %% length(genes) + 1
+  # The variant lies between markers, so a strong one needs those on either side too.
+  strong <- keep_rows(peaks, peaks$lod >= flanked_lod)
+  peaks <- merge(sources, data.frame(
+    trait = c(peaks$trait, strong$trait, strong$trait),
+    row = c(peaks$row, strong$first_row, strong$last_row),
+    lod = c(peaks$lod, rep(strong$lod / 2, 2))
+  ))
   peaks <- unique(peaks[order(peaks$gene, -peaks$lod, peaks$row), c("gene", "row")])
   keep_rows(peaks, sequence(rle(peaks$gene)$lengths) <= most_guards)
 }
@@ -56,6 +67,6 @@ with_guards <- function(model, guards, study, coding) {
   model$links$of_gene <- Map(
     function(own, more) c(own, unlist(more, use.names = FALSE)), model$links$of_gene, added
   )
-  model$activities <- cbind(model$activities, do.call(cbind, designs))
+  model$activities <- cbind(model$activities, do.call(cbind, designs), deparse.level = 0)
   model
 }

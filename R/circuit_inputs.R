@@ -1,38 +1,5 @@
 # Fits the networks and loci of eQED to a study, and lays them out for the C++ core.
 
-# A function that gives genes their names in the study, whether they come by trait, id or symbol.
-# Genes that the study lacks keep one of their spellings among `names`.
-gene_speller <- function(traits, genes, names) {
-  own <- gene_names(genes)
-  aliases <- list(traits, genes$gene, genes$symbol)
-  meanings <- list(traits, own, own)
-  names <- sort(unique(names), method = "radix")
-  spelt <- rep(NA_character_, length(names))
-  for (key in list(identity, tolower, loose_name)) {
-    for (kind in seq_along(aliases)) {
-      open <- is.na(spelt)
-      spelt[open] <- meanings[[kind]][match(key(names[open]), only_unique(key(aliases[[kind]])))]
-    }
-  }
-  shared <- is.na(spelt) & tolower(names) %in% tolower(genes$symbol)
-  spelt[is.na(spelt)] <- names[match(tolower(names[is.na(spelt)]), tolower(names))]
-  function(x, arg) {
-    at <- match(x, names)
-    if (any(shared[at])) {
-      ambiguous <- x[shared[at]][1]
-      abort_shared_symbol(ambiguous, genes$gene[tolower(genes$symbol) %in% tolower(ambiguous)], arg)
-    }
-    spelt[at]
-  }
-}
-
-abort_shared_symbol <- function(symbol, genes, arg) {
-  abort_input(
-    "{some(symbol)} is the symbol of several genes: {some(genes)}.",
-    i = "Name one of them in {.arg {arg}}."
-  )
-}
-
 # A table of target, locus, gene and p, as the user spells them.
 as_loci <- function(loci) {
   if (!is.data.frame(loci) || any(vapply(loci, function(x) is.list(x) || is.matrix(x), NA))) {

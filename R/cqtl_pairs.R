@@ -58,7 +58,11 @@ given_pairs <- function(study, pairs) {
 
 default_pairs <- function(study, genes, threads) {
   genes <- as.character(genes)
-  rows <- nearest_markers(study, genes)
+  rows <- if (is.null(positions_like_genes(study))) {
+    rep(NA_integer_, length(genes))
+  } else {
+    nearest_markers(study, usable = is_typed(study))[match(genes, study$genes$trait)]
+  }
   if (length(genes) > 0) {
     expression <- study$traits[, genes, drop = FALSE]
     check_measured(expression)
@@ -81,24 +85,6 @@ default_pairs <- function(study, genes, threads) {
 }
 
 # Rows of the map, or NA for a gene that has no place on it.
-nearest_markers <- function(study, genes) {
-  rows <- rep(NA_integer_, length(genes))
-  positions <- positions_like_genes(study)
-  if (is.null(positions)) {
-    return(rows)
-  }
-  placed <- study$genes[match(genes, study$genes$trait), ]
-  middle <- (placed$start + placed$end) / 2
-  usable <- which(is_typed(study) & !is.na(positions))
-  for (own in split(usable, study$markers$chr[usable])) {
-    own <- own[order(positions[own])]
-    here <- which(placed$chr == study$markers$chr[own[1]])
-    halfway <- positions[own[-1]] - diff(positions[own]) / 2
-    rows[here] <- own[findInterval(middle[here], halfway, left.open = TRUE) + 1]
-  }
-  rows
-}
-
 # Rows of the map, or 0 for a gene whose LOD is 0 everywhere.
 best_markers <- function(study, genes, threads) {
   scan <- suppressMessages(suppressWarnings(

@@ -26,7 +26,7 @@ new_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
       study, settings, traits, keep_lod %||% (cells <= most_lods_by_default), threads, n_perm,
       spread = TRUE
     )
-    scan$peaks$q <- if (n_perm > 0) peak_q_values(scan) else rep(NA_real_, nrow(scan$peaks))
+    scan$peaks$q <- peak_q_values(scan)
     warn_about_traits(scan)
     scan
   })

@@ -116,11 +116,6 @@ chosen_target <- function(fit, target) {
   fit$candidates$target[ranked[which.min(fit$candidates$p[ranked])]]
 }
 
-gene_labels <- function(names, genes) {
-  symbols <- symbols_of(names, genes)
-  replace(symbols, is.na(symbols), names[is.na(symbols)])
-}
-
 # The union of some routes. An edge in the circuits of several loci keeps its largest current.
 pathway_graph <- function(steps, genes) {
   edges <- steps[c("from", "to", "type", "current")]

@@ -156,7 +156,9 @@ explanation <- function(place, genes, mediators, study) {
     } else {
       NA_character_
     },
-    evidence = describe_evidence(genes, gene_labels(study, mediators$regulator[mediators$linked])),
+    evidence = describe_evidence(
+      genes, gene_labels(mediators$regulator[mediators$linked], study$genes)
+    ),
     genes[c("n_partial", "n_tested", "chr", "pos", "lod_drop", "specificity")]
   )
   keep_rows(table, order(table$rank, table$pos))

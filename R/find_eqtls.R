@@ -63,14 +63,13 @@ find_eqtls <- function(scan, fdr = 0.05, alpha = NULL, lod = NULL, drop = NULL, 
   }
   effects <- effects_at_peaks(scan, peaks, threads)
   peaks$regulator <- effects$regulator %||% peaks$regulator
-  fits <- peak_fits(scan, peaks)
-  log_p <- log_p_value(scan$method, peaks$lod, effects$df, fits)
-  log_p <- pmin(log_p + log(dim(scan$settings$modifiers)[3] %||% 1), 0)
+  log_p <- pointwise_log_p(scan, replace(peaks, "df", list(effects$df)))
   markers <- scan$study$markers
   eqtls <- data.frame(
     locate_peaks(scan, peaks), p = pmax(exp(log_p), .Machine$double.xmin),
     p_genome = peaks$p_genome, q = peaks$q, ci_lo = markers$pos[peaks$first_row],
-    ci_hi = markers$pos[peaks$last_row], effect = effects$effect, n = as.integer(fits$n),
+    ci_hi = markers$pos[peaks$last_row], effect = effects$effect,
+    n = as.integer(peak_fits(scan, peaks)$n),
     type = cis_or_trans(scan, peaks, cis_window), log10_p = log_p / log(10),
     perfect_fit = is_perfect_fit(scan, peaks)
   )
@@ -152,28 +151,4 @@ with_intervals <- function(scan, peaks, drop, threads) {
 same_peaks <- function(peaks, others, markers) {
   key <- function(x) x$trait * as.double(nrow(markers)) + match(markers$chr, markers$chr)[x$row]
   match(key(peaks), key(others))
-}
-
-genes_of_peaks <- function(scan, peaks) {
-  lapply(scan$study$genes, `[`, match(scan$traits[peaks$trait], scan$study$genes$trait))
-}
-
-default_cis_window <- function(study) {
-  sum(chromosome_lengths(study$markers, positions_like_genes(study)), na.rm = TRUE) / 500
-}
-
-cis_or_trans <- function(scan, peaks, window = NULL) {
-  markers <- scan$study$markers
-  pos <- positions_like_genes(scan$study)
-  if (is.null(pos)) {
-    return(rep(NA_character_, nrow(peaks)))
-  }
-  window <- window %||% default_cis_window(scan$study)
-  gene <- genes_of_peaks(scan, peaks)
-  chr <- markers$chr[peaks$row]
-  near <- gene$end >= pmin(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] - window) &
-    gene$start <= pmax(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] + window)
-  # A chromosome that only the map has could be one that only the genes have, under another name.
-  unknown <- is.na(gene$start) | (!gene$chr %in% markers$chr & !chr %in% scan$study$genes$chr)
-  replace(c("trans", "cis")[(gene$chr == chr & near) + 1], unknown, NA)
 }

@@ -116,6 +116,7 @@ null_peaks_above <- function(scan, thresholds, threads) {
       sum(region$null_counts$count[region$null_counts$lod > threshold])
     }, regions, thresholds))
     check_size(needed, "pairs", "Permuted peaks above the threshold", "Use a stricter threshold.")
+    scan$settings <- scan$permuted_settings %||% scan$settings
     regions <- scan_again(
       scan, scan$traits, keep_lod = FALSE, threads, shuffles = scan$shuffles,
       listed_from = thresholds

@@ -34,12 +34,12 @@ find_loci <- function(scan, method = c("interval", "marker"), fdr = 0.05, p = 0.
   check_number(p, max = 1)
   check_number(window)
   study <- scan$study
-  pos <- positions_like_genes(study) %||% abort_input(
+  positions_like_genes(study) %||% abort_input(
     "Without gene positions in the unit of the map, loci have no candidates.",
     i = "Give {.arg genes} to {.fn make_study}, or your own table of loci to {.fn fit_eqed}."
   )
-  if (missing(window) && max(pos, na.rm = TRUE) <= shortest_physical_map) {
-    window <- 2.5
+  if (missing(window)) {
+    window <- default_gene_window(study)
   }
   fdr <- if (!missing(fdr) || is.null(lod)) fdr
   if (!is.null(hotspots)) {
@@ -107,13 +107,6 @@ loci_table <- function(scan, links, names, genes) {
 
 check_candidate_count <- function(count) {
   check_size(count, "candidates", "The candidates", "Use a stricter threshold, or fewer traits.")
-}
-
-# A peak knows the rank of its marker's design. Any other marker is given the full rank.
-pointwise_log_p <- function(scan, links) {
-  df <- links$df %||% vapply(scan$regions, `[[`, 0, "contrasts")[peak_regions(scan, links)]
-  log_p <- log_p_value(scan$method, links$lod, unname(df), peak_fits(scan, links))
-  pmin(log_p + log(dim(scan$settings$modifiers)[3] %||% 1), 0)
 }
 
 # Every trait and marker among `rows` with a pointwise p-value of at most `p`.

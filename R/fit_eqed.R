@@ -212,10 +212,6 @@ rank_candidates <- function(loci, scores, genes) {
   keep_rows(table, order(locus, table$rank))
 }
 
-symbols_of <- function(names, genes) {
-  as.character(genes$symbol)[match(names, gene_names(genes))]
-}
-
 note_unscored <- function(fit) {
   table <- fit$candidates
   locus <- locus_numbers(table)

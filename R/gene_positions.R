@@ -1,8 +1,16 @@
 # Which genes lie at a place in the genome. The study must have positions_like_genes().
 
 # A gene goes by the name of its trait, or by its id if it was not measured.
-gene_names <- function(genes) {
-  as.character(ifelse(is.na(genes$trait), genes$gene, genes$trait))
+# The markers' positions in the unit of the genes' positions, or NULL if the map lacks that unit.
+positions_like_genes <- function(study) {
+  if (is.null(study$markers) || all(is.na(study$genes$end))) {
+    return(NULL)
+  }
+  markers <- study$markers
+  # Beside a physical map, small gene positions could be in Mb as well as in cM.
+  pos <- if (all(is.na(markers$bp))) markers$pos else interpolate_along(markers, markers$bp)
+  is_bp <- function(positions) max(positions, na.rm = TRUE) > shortest_physical_map
+  if (is_bp(study$genes$end) == is_bp(pos)) pos
 }
 
 # For each stretch, the genes that overlap it, in the order of the genome.
@@ -32,9 +40,9 @@ genes_under_hotspots <- function(study, hotspots, window) {
 }
 
 # The row of each gene's nearest marker, or NA if that is further than `window` from the gene.
-nearest_markers <- function(study, window) {
+nearest_markers <- function(study, window = Inf, usable = TRUE) {
   genes <- study$genes
-  pos <- positions_like_genes(study)
+  pos <- replace(positions_like_genes(study), !usable, NA)
   nearest <- rep(NA_integer_, nrow(genes))
   for (rows in chromosome_rows(study$markers)) {
     own <- which(genes$chr == study$markers$chr[rows[1]])
@@ -58,4 +66,33 @@ first_identical_markers <- function(study) {
     starts[rows[[region]][changes]] <- TRUE
   }
   which(starts)[cumsum(starts)]
+}
+
+# How far outside a hotspot, or from its marker, a gene still counts: 10 kb or 2.5 cM.
+default_gene_window <- function(study) {
+  if (max(positions_like_genes(study), na.rm = TRUE) > shortest_physical_map) 10000 else 2.5
+}
+
+genes_of_peaks <- function(scan, peaks) {
+  lapply(scan$study$genes, `[`, match(scan$traits[peaks$trait], scan$study$genes$trait))
+}
+
+default_cis_window <- function(study) {
+  sum(chromosome_lengths(study$markers, positions_like_genes(study)), na.rm = TRUE) / 500
+}
+
+cis_or_trans <- function(scan, peaks, window = NULL) {
+  markers <- scan$study$markers
+  pos <- positions_like_genes(scan$study)
+  if (is.null(pos)) {
+    return(rep(NA_character_, nrow(peaks)))
+  }
+  window <- window %||% default_cis_window(scan$study)
+  gene <- genes_of_peaks(scan, peaks)
+  chr <- markers$chr[peaks$row]
+  near <- gene$end >= pmin(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] - window) &
+    gene$start <= pmax(pos[peaks$first_row], pos[peaks$last_row], pos[peaks$row] + window)
+  # A chromosome that only the map has could be one that only the genes have, under another name.
+  unknown <- is.na(gene$start) | (!gene$chr %in% markers$chr & !chr %in% scan$study$genes$chr)
+  replace(c("trans", "cis")[(gene$chr == chr & near) + 1], unknown, NA)
 }

@@ -107,8 +107,3 @@ joint_model <- function(scan, traits, rows) {
     designs = marker_designs(place$region, place$positions, data$individuals, coding)
   )
 }
-
-# How far outside a hotspot, or from its marker, a gene still counts: 10 kb or 2.5 cM.
-default_gene_window <- function(study) {
-  if (max(positions_like_genes(study), na.rm = TRUE) > shortest_physical_map) 10000 else 2.5
-}

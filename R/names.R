@@ -130,10 +130,7 @@ resolve_traits <- function(x, known, genes, arg = "traits", distinct = TRUE) {
       named <- which(tolower(genes$symbol) == tolower(x[at]))
     }
     if (length(named) > 1) {
-      abort_input(
-        "{some(x[at])} is the symbol of several genes: {some(genes$gene[named])}.",
-        i = "Name one of them in {.arg {arg}}."
-      )
+      abort_shared_symbol(x[at], genes$gene[named], arg)
     }
     if (length(named) == 1 && !is.na(genes$trait[named])) {
       x[at] <- genes$trait[named]
@@ -142,4 +139,11 @@ resolve_traits <- function(x, known, genes, arg = "traits", distinct = TRUE) {
     }
   }
   resolve_names(x, known, "trait", arg, distinct = distinct)
+}
+
+abort_shared_symbol <- function(symbol, genes, arg) {
+  abort_input(
+    "{some(symbol)} is the symbol of several genes: {some(genes)}.",
+    i = "Name one of them in {.arg {arg}}."
+  )
 }

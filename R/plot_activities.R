@@ -54,7 +54,8 @@ plot_stability <- function(factors, study, given) {
   largest <- utils::head(order(-percent), 3)
   largest <- largest[c(TRUE, -diff(log(percent[largest])) > diff(range(log(percent))) / 40)]
   graphics::text(
-    percent[largest], factors$stability[largest], gene_labels(study, factors$regulator[largest]),
+    percent[largest], factors$stability[largest],
+    gene_labels(factors$regulator[largest], study$genes),
     srt = 90, adj = 1.3,
     cex = 0.7
   )
@@ -75,7 +76,7 @@ plot_targets <- function(fit, regulator, given) {
     given, xlim = c(0.5, nrow(values) + 0.5), ylim = c(0.5, ncol(values) + 0.5), axes = FALSE,
     xaxs = "i", yaxs = "i",
     xlab = "Samples, from low (blue) to high (red) activity", ylab = "",
-    main = paste("Targets of", gene_labels(fit$study, regulator))
+    main = paste("Targets of", gene_labels(regulator, fit$study$genes))
   )
   graphics::image(
     seq_len(nrow(values)), seq_len(ncol(values)), pmin(pmax(values, -2.5), 2.5),
@@ -83,7 +84,7 @@ plot_targets <- function(fit, regulator, given) {
     col = grDevices::hcl.colors(51, "Blue-Red 3"), add = TRUE
   )
   graphics::axis(
-    2, seq_len(ncol(values)), c(gene_labels(fit$study, genes), "", "activity"), las = 1,
+    2, seq_len(ncol(values)), c(gene_labels(genes, fit$study$genes), "", "activity"), las = 1,
     tick = FALSE, cex.axis = 0.6,
     line = -0.7, gap.axis = -1
   )

@@ -28,7 +28,7 @@ plot_perturbed_network <- function(fit, marker, regulators, given) {
 # The pointwise log p-value of every trait of a study at one marker.
 log_p_at <- function(study, row) {
   scan <- scan_at_markers(study, row, "genotypic", colnames(study$traits), NULL)
-  log_p <- log_p_value("lm", scan$peaks$lod, scan$peaks$df, peak_fits(scan, scan$peaks))
+  log_p <- pointwise_log_p(scan, scan$peaks)
   stats::setNames(replace(numeric(length(scan$traits)), scan$peaks$trait, log_p), scan$traits)
 }
 
@@ -77,8 +77,8 @@ draw_network <- function(links, linked, study, row, given) {
   fill <- c("white", plot_colours[5])
   graphics::points(outer, pch = 22, bg = fill[1 + linked[-seq_along(regulators)][targets]])
   graphics::points(inner, pch = 21, cex = 5.5, bg = fill[1 + linked[regulators]])
-  graphics::text(inner, labels = gene_labels(study, regulators), cex = 0.65, font = 2)
-  labels <- gene_labels(study, targets)
+  graphics::text(inner, labels = gene_labels(regulators, study$genes), cex = 0.65, font = 2)
+  labels <- gene_labels(targets, study$genes)
   for (at in seq_along(targets)) {
     left <- cos(angles[at]) < 0
     graphics::text(

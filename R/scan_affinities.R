@@ -15,9 +15,9 @@
 #' variance of the regulator's permuted LODs, and is `NA` without permutations. With several samples
 #' of an individual, a local `p` is too small, but `q` and `p_genome` hold.
 #'
-#' Next to a strong eQTL, recombinants can feign a change of slope. The scan is therefore repeated
-#' with up to three of each gene's eQTLs in its null model. `q` and `p_genome` rest on the lower of
-#' `lod` and that scan's `lod_adjusted`.
+#' Next to a strong eQTL, recombinants can feign a change of slope. The permutations, and the peaks'
+#' `lod_adjusted`, therefore come from a null model that also has up to six markers: those of the
+#' QTLs of the gene and of its regulators. `q` and `p_genome` rest on the lower of the two LODs.
 #'
 #' @inheritParams scan_eqtl
 #' @param fit A fit from [fit_nca()] or [fit_factors()], to a study with genotypes.
@@ -48,6 +48,7 @@ scan_affinities <- function(fit, scope = c("global", "local"), test = c("affinit
   check_fit(fit)
   check_genotyped(fit$study)
   scope <- choose_one(scope, c("global", "local"))
+  check_number(n_perm, whole = TRUE)
   check_number(cis_window, optional = TRUE)
   model <- affinity_model(fit)
   model$joint <- choose_one(test, c("affinity", "joint")) == "joint"
@@ -63,8 +64,8 @@ scan_affinities <- function(fit, scope = c("global", "local"), test = c("affinit
       method = paste0(scope, "_affinity"), coding = choose_one(coding, codings), temporal = FALSE,
       affinities = model
     )
-    scan <- new_scan(study, settings, traits, n_perm, keep_lod, threads)
-    if (model$joint) scan else guard_against_eqtls(scan, fit$study, threads)
+    run_scan <- if (model$joint) new_scan else guarded_scan
+    run_scan(study, settings, traits, n_perm, keep_lod, threads)
   })
 }
 

@@ -46,6 +46,13 @@ log_p_value <- function(method, lod, df, fit) {
   )
 }
 
+# A peak knows the rank of its marker's design. Any other marker is given the full rank.
+pointwise_log_p <- function(scan, links) {
+  df <- links$df %||% vapply(scan$regions, `[[`, 0, "contrasts")[peak_regions(scan, links)]
+  log_p <- log_p_value(scan$method, links$lod, unname(df), peak_fits(scan, links))
+  pmin(log_p + log(dim(scan$settings$modifiers)[3] %||% 1), 0)
+}
+
 gamma_tail <- function(x, mean, variance) {
   rate <- mean / replace(variance, variance <= 0, NA)
   stats::pgamma(x, mean * rate, rate, lower.tail = FALSE, log.p = TRUE)
@@ -78,7 +85,7 @@ shared_scale <- function(scan, region, lod, trait = NULL) {
 affinity_scores <- function(scan, region, lod, trait) {
   tested <- which(lod > 0)
   region <- scan$regions[[region]]
-  fits <- lapply(region$traits, `[`, trait[tested])
+  fits <- lapply(region$permuted_traits %||% region$traits, `[`, trait[tested])
   log_p <- log_p_value(scan$method, lod[tested], region$contrasts, fits)
   replace(lod, tested, -log_p / log(10))
 }
@@ -95,6 +102,9 @@ peak_scores <- function(scan, peaks, allowance = 1) {
 
 # The q-value of every peak: the lowest estimated FDR of any threshold that it passes.
 peak_q_values <- function(scan) {
+  if (scan$n_perm == 0) {
+    return(rep(NA_real_, nrow(scan$peaks)))
+  }
   strongest_first <- order(peak_scores(scan, scan$peaks), decreasing = TRUE)
   thresholds <- peak_scores(scan, scan$peaks, tie_allowance)[strongest_first]
   null_count <- 0

@@ -29,23 +29,19 @@ simulate_pathways <- function(n_individuals = 100, n_genes = 300, n_targets = 30
   pathway <- c(replicate(n_targets, sample.int(5, 2)))
   causes <- data.frame(target = rep(targets, each = 2), keep_rows(pathways, pathway))
 
-  markers <- nearest_markers(study, Inf)[match(causal, genes)]
+  markers <- nearest_markers(study)[match(causal, genes)]
   activity <- 2 * study$genotypes$regions$A$probabilities[, 2, markers] - 1
   acting <- c(pathways$tf, causes$target)
   effects <- t(rowsum(t(0.6 * activity[, c(1:5, pathway)]), acting))
   study$traits[, colnames(effects)] <- study$traits[, colnames(effects)] + effects
 
-  random_edges <- function(from, count) {
-    data.frame(from = sample(from, count, TRUE), to = sample(genes, count, TRUE))
-  }
   with_noise <- function(from, to, noise) {
-    edges <- rbind(data.frame(from = from, to = to), noise)
-    network_of(keep_rows(edges, edges$from != edges$to), "network")
+    network_of(rbind(data.frame(from = from, to = to), noise), "network")
   }
   study$truth <- list(
     causes = causes,
-    network = with_noise(causes$tf, causes$target, random_edges(factors, n_genes)),
-    ppi = with_noise(causal, pathways$tf, random_edges(genes, n_genes))
+    network = with_noise(causes$tf, causes$target, random_edges(factors, genes, n_genes)),
+    ppi = with_noise(causal, pathways$tf, random_edges(genes, genes, n_genes))
   )
   study
 }

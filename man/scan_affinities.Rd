@@ -66,9 +66,9 @@ p-value is that of the F test. A global one is from the gamma distribution with 
 variance of the regulator's permuted LODs, and is \code{NA} without permutations. With several samples
 of an individual, a local \code{p} is too small, but \code{q} and \code{p_genome} hold.
 
-Next to a strong eQTL, recombinants can feign a change of slope. The scan is therefore repeated
-with up to three of each gene's eQTLs in its null model. \code{q} and \code{p_genome} rest on the lower of
-\code{lod} and that scan's \code{lod_adjusted}.
+Next to a strong eQTL, recombinants can feign a change of slope. The permutations, and the peaks'
+\code{lod_adjusted}, therefore come from a null model that also has up to six markers: those of the
+QTLs of the gene and of its regulators. \code{q} and \code{p_genome} rest on the lower of the two LODs.
 }
 \examples{
 set.seed(1)

@@ -48,7 +48,8 @@ founder_probabilities <- function(study, founders) {
     runs <- rle(alleles)
     rep(2 * sample.int(founders / 2, length(runs$values), TRUE) - runs$values, runs$lengths)
   }))
-  arrays <- lapply(split(seq_len(ncol(dosages)), factor(study$markers$chr, unique(study$markers$chr))), function(columns) {
+  chromosomes <- factor(study$markers$chr, unique(study$markers$chr))
+  arrays <- lapply(split(seq_len(ncol(dosages)), chromosomes), function(columns) {
     weights <- aperm(outer(founder[, columns], seq_len(founders), "=="), c(1, 3, 2))
     weights <- weights + runif(length(weights), 0, 0.01)
     dimnames(weights) <- list(

@@ -50,7 +50,8 @@ for (test in c("affinity", "joint")) {
 }
 
 # One marker changes the first regulator's concentration, its affinities, or one promoter's.
-simulate_mechanism <- function(concentration = 0, curvature = 0, global = 0, local = 0) {
+simulate_mechanism <- function(concentration = 0, curvature = 0, global = 0, local = 0,
+                               shifts = 0) {
   base <- simulate_study(112, 60, 120, n_chr = 3, n_regulators = 6, linked = 0)
   weights <- base$truth$weights
   targets <- which(weights[, 1] != 0)
@@ -59,6 +60,7 @@ simulate_mechanism <- function(concentration = 0, curvature = 0, global = 0, loc
   changes <- global * rnorm(length(targets)) + local * (seq_along(targets) == 1)
   base$traits[, targets] <- base$traits[, targets] + outer(concentration * g, weights[targets, 1]) +
     outer(x^2, curvature * rnorm(length(targets))) + outer(x * g, changes)
+  base$traits <- base$traits + outer(dosages_of(base)[, 10], shifts * rnorm(nrow(weights)))
   base <- rebuild(
     base,
     genes = data.frame(
@@ -79,6 +81,7 @@ mechanisms <- list(
   none = list(), concentration = list(concentration = 1.5),
   "concentration, curved 0.1" = list(concentration = 1.5, curvature = 0.1),
   "concentration, curved 0.3" = list(concentration = 1.5, curvature = 0.3),
+  "plain eQTLs of all genes, sd 2" = list(shifts = 2),
   "one regulator's affinities" = list(global = 0.4), "one promoter's affinity" = list(local = 1)
 )
 cat("\nShare of 200 simulations that each test calls, at a genome-wide 5%\n")

@@ -26,10 +26,15 @@ class Basis {
   // Whether the column had a part of its own.
   bool add(VectorXd column, double tolerance = kRankTolerance) {
     const double length = column.norm();
-    for (const VectorXd& earlier : columns_) column -= earlier.dot(column) * earlier;
+    column = residual_of(std::move(column));
     if (column.norm() <= tolerance * length) return false;
     columns_.emplace_back(column.normalized());
     return true;
+  }
+
+  [[nodiscard]] VectorXd residual_of(VectorXd column) const {
+    for (const VectorXd& earlier : columns_) column -= earlier.dot(column) * earlier;
+    return column;
   }
 
   [[nodiscard]] int size() const { return static_cast<int>(columns_.size()); }
@@ -66,14 +71,20 @@ std::optional<AffinityRegression> regression_of(const Model& model, int gene,
 
   Basis null;
   for (int j = 0; j < modifiers.covariates; ++j) null.add(column(modifiers.covariate_values, j));
-  for (const int regulator : model.affinities.links.of_gene[gene]) {
-    null.add(column(modifiers.values, regulator));
+  Basis guards;
+  guards.add(used);
+  for (const int modifier : model.affinities.links.of_gene[gene]) {
+    null.add(column(modifiers.values, modifier));
+    if (modifier >= model.affinities.links.regulators)
+      guards.add(column(modifiers.values, modifier));
   }
   Basis terms;
   terms.add(used);
   for (const int regulator : tested) {
     const VectorXd activity = column(modifiers.values, regulator);
-    terms.add(activity);
+    // Within a genotype, only this part varies. Permuted classes must see the same outliers in it.
+    const VectorXd varying = guards.residual_of(activity);
+    if (varying.norm() > kRankTolerance * activity.norm()) terms.add(varying);
     if (!model.affinities.joint) null.add(activity.cwiseAbs2());
     for (int j = 1; j < modifiers.crossed_covariates; ++j) {
       null.add(activity.cwiseProduct(column(modifiers.covariate_values, j)));
