@@ -5,7 +5,9 @@ for (helper in c(Sys.glob("tests/testthat/helper-*.R"), "tools/setup.R")) {
   source(helper)
 }
 for (definition in c(parse("inst/bench/helpers.R"), parse("inst/bench/yeast_networks.R"))) {
-  if (identical(definition[[1]], quote(`<-`))) eval(definition)
+  if (identical(definition[[1]], quote(`<-`))) {
+    assign(deparse(definition[[2]]), function(...) NULL)
+  }
 }
 
 files <- list.files(c(".ci", "R", "inst", "tests", "tools", "vignettes"), "[.](R|Rmd)$",

@@ -1,6 +1,5 @@
-# Which genes lie at a place in the genome. The study must have positions_like_genes().
+# Where genes lie on the map, and which lie at a place.
 
-# A gene goes by the name of its trait, or by its id if it was not measured.
 # The markers' positions in the unit of the genes' positions, or NULL if the map lacks that unit.
 positions_like_genes <- function(study) {
   if (is.null(study$markers) || all(is.na(study$genes$end))) {

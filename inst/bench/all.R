@@ -1,19 +1,20 @@
-# Runs every benchmark, and ends with each measured ratio beside its bar. It takes over an hour.
+# Runs every benchmark, and ends with each measured ratio beside its bar. It takes about an hour.
 # Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/all.R [name ...]
-scripts <- Filter(function(path) {
-  any(grepl("Rscript inst/bench/", readLines(path, 8)))
-}, setdiff(Sys.glob("inst/bench/*.R"), "inst/bench/all.R"))
-names(scripts) <- sub("[.]R$", "", basename(scripts))
+# Each script's header says how to run it.
+headers <- unlist(lapply(Sys.glob("inst/bench/*.R"), readLines, 8))
+commands <- regmatches(headers, regexpr("(?<=: Rscript inst/bench/)[^[]*", headers, perl = TRUE))
+scripts <- sub("[.]R.*", "", commands)
 chosen <- commandArgs(trailingOnly = TRUE)
-if (!all(chosen %in% names(scripts))) {
-  stop("The benchmarks are ", toString(names(scripts)), ".")
+if (!all(chosen %in% scripts)) {
+  stop("The benchmarks are ", toString(unique(scripts)), ".")
 }
 
-bars <- lapply(names(scripts[if (length(chosen) > 0) chosen else TRUE]), function(name) {
+wanted <- scripts != "all" & (length(chosen) == 0 | scripts %in% chosen)
+bars <- lapply(trimws(commands[wanted]), function(name) {
   cat("\n==", name, "\n")
   collected <- tempfile()
   Sys.setenv(QTLMECH_BARS = collected)
-  status <- system2(file.path(R.home("bin"), "Rscript"), scripts[[name]])
+  status <- system2(file.path(R.home("bin"), "Rscript"), file.path("inst/bench", name))
   rows <- if (file.exists(collected)) readRDS(collected)
   if (status != 0) {
     rows <- rbind(

@@ -2,7 +2,6 @@
 # Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/circuits.R [full]
 # Without "full", the single-locus model is timed on a sample of targets and scaled up.
 source("inst/bench/yeast_networks.R")
-# nolint start: object_usage_linter. It cannot see what that file defines.
 set.seed(1)
 
 # One locus's circuit as a table, cut down to the genes that can reach the target.
@@ -110,4 +109,3 @@ with(as.list(times), report(
   at_most("peak megabytes", memory, 1000),
   at_most("cost of a network ten times larger", ten_times / yeast_size, 20)
 ))
-# nolint end

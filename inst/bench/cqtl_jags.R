@@ -2,6 +2,7 @@
 # `agreement` on a design small enough for JAGS to mix, and `speed` on the paper's. A second
 # argument sets JAGS's iterations.
 # Run from the package's folder: Rscript inst/bench/cqtl_jags.R agreement
+# and: Rscript inst/bench/cqtl_jags.R speed
 source("inst/bench/helpers.R")
 set.seed(1)
 arguments <- commandArgs(TRUE)

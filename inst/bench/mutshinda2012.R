@@ -1,6 +1,7 @@
 # The comparisons of Mutshinda et al. (2012), each over 20 data sets where the paper has one. With
 # the argument `real` and QTLMECH_DATA set, default fits of two real crosses instead.
 # Run from the package's folder: Rscript inst/bench/mutshinda2012.R
+# and: Rscript inst/bench/mutshinda2012.R real
 source("inst/bench/helpers.R")
 
 term_key <- function(terms) paste(terms$trait, terms$term, terms$marker, terms$gene)

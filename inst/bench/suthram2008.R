@@ -1,7 +1,6 @@
 # Table 1 and the direction test of Suthram et al. (2008), on the same cross with public networks.
 # Run from the package's folder, with QTLMECH_DATA set: Rscript inst/bench/suthram2008.R
 source("inst/bench/yeast_networks.R")
-# nolint start: object_usage_linter. It cannot see what that file defines.
 
 knockouts <- subset(annotation("knockouts"), source %in% c(
   "hu2007_tf", "chua2006_tf", "kemmeren2014_tf", "kemmeren2014_signalling", "reimand2010_strong"
@@ -122,4 +121,3 @@ print(row.names = FALSE, do.call(rbind, Map(function(rule, directions) {
     known = length(right), enzymes_in_top_80 = length(unique(enzymes[1:80]))
   )
 }, names(rules), rules)))
-# nolint end
