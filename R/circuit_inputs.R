@@ -18,8 +18,11 @@ as_loci <- function(loci) {
     locus = names_in(optional_column(loci, "locus", "loci") %||% rep(1, nrow(loci)), "locus"),
     gene = names_in(required_column(loci, "gene", "loci"), "gene")
   )
-  p <- number_column(optional_column(loci, "p", "loci"), "the p-value", table$target, "loci")
-  table$p <- p %||% rep(0.1, nrow(table))
+  p <- optional_column(loci, c("p", "pvalue", "p_value", "p.value", "pval"), "loci")
+  if (is.null(p)) {
+    note("{.arg loci} has no column {.field p}, so each locus injects 1, as if p were 0.1.")
+  }
+  table$p <- number_column(p, "the p-value", table$target, "loci") %||% rep(0.1, nrow(table))
   bad <- which(is.na(table$p) | table$p < 0 | table$p > 1)
   if (length(bad) > 0) {
     abort_input("{.field p} in {.arg loci} must be from 0 to 1, unlike in row {some(bad)}.")
@@ -114,14 +117,7 @@ new_interactome <- function(edges, study) {
 unit_residuals <- function(study, traits) {
   data <- static_data(study, traits)
   values <- data$values[data$rows + 1, data$columns + 1, drop = FALSE]
-  basis <- covariate_basis(data$covariates, nrow(values))
-  complete <- !is.na(colSums(values))
-  residuals <- values
-  residuals[, complete] <- qr.resid(qr(basis), values[, complete, drop = FALSE])
-  for (column in which(!complete & colSums(!is.na(values)) > 0)) {
-    seen <- !is.na(values[, column])
-    residuals[seen, column] <- qr.resid(qr(basis[seen, , drop = FALSE]), values[seen, column])
-  }
+  residuals <- residuals_on(covariate_basis(data$covariates, nrow(values)), values)
   size <- function(x) sqrt(colSums(x^2, na.rm = TRUE))
   varies <- size(residuals) > 1e-10 * size(values)
   (residuals / rep(size(residuals), each = nrow(values)))[, varies, drop = FALSE]

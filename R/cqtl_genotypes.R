@@ -121,7 +121,6 @@ allowed_classes <- function(calls, classes) {
 
 # Positions between which the correlation of alleles is exp(-distance).
 decay_positions <- function(centimorgans, cross_type) {
-  r <- qtl::mf.h(diff(centimorgans))
-  r <- switch(cross_type, riself = 2 * r / (1 + 2 * r), risib = 4 * r / (1 + 6 * r), r)
+  r <- after_inbreeding(qtl::mf.h(diff(centimorgans)), cross_type)
   cumsum(c(0, -log(pmax(1 - 2 * r, 1e-12))))
 }

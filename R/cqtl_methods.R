@@ -21,9 +21,11 @@
 #'   \item{`chr`, `pos`}{The marker's place; for expression, that of the gene's first pair.}
 #' }
 #'
-#' `summary()` returns a row for each credible set, and for each other term whose `pip` exceeds 0.5.
-#' It has the set's number of terms `n_terms`, its `probability`, and the columns above for its
-#' likeliest term.
+#' `summary()` returns a row for each credible set, and for each other group of correlated terms
+#' that is more likely than not to hold an effect, whose `set` is `NA`. It has the number of terms
+#' `n_terms`, their `probability`, and the columns above for the likeliest.
+#'
+#' `coef()` returns the column `effect` as a terms-by-traits matrix.
 #'
 #' `posterior::as_draws()` returns a `draws_array`. Effects are named as in `marker[trait,m1]`,
 #' `expression[trait,gene1]` and `interaction[trait,m1:gene1]`, with `m1.dominance` for that
@@ -53,15 +55,24 @@ check_cqtl <- function(fit) {
 summary.qtlmech_cqtl <- function(object, ...) {
   check_no_dots(...)
   effects <- as.data.frame(object)
-  effects <- effects[order(match(effects$trait, names(object$n)), effects$set, -effects$pip), ]
-  alone <- is.na(effects$set)
-  leads <- effects[ifelse(alone, effects$pip > 0.5, !duplicated(effects$set)), ]
-  alone <- is.na(leads$set)
+  groups <- object$likely_groups
+  group <- ifelse(is.na(effects$set), length(object$set_probabilities) + groups$of_row, effects$set)
+  rows <- order(match(effects$trait, names(object$n)), group, -effects$pip, na.last = NA)
+  leads <- rows[!duplicated(group[rows])]
   data.frame(
-    leads[c("trait", "set")], n_terms = replace(tabulate(effects$set)[leads$set], alone, 1L),
-    probability = replace(object$set_probabilities[leads$set], alone, leads$pip[alone]),
-    leads[setdiff(names(leads), c("trait", "set"))], row.names = NULL
+    effects[leads, c("trait", "set")], n_terms = tabulate(group)[group[leads]],
+    probability = c(object$set_probabilities, groups$probabilities)[group[leads]],
+    effects[leads, setdiff(names(effects), c("trait", "set"))], row.names = NULL
   )
+}
+
+#' @rdname cqtl-methods
+#' @export
+coef.qtlmech_cqtl <- function(object, ...) {
+  check_no_dots(...)
+  terms <- object$design$terms
+  names <- list(sprintf("%s[%s]", terms$term, term_labels(terms)), names(object$n))
+  matrix(as.data.frame(object)$effect, nrow(terms), dimnames = names)
 }
 
 #' @rdname cqtl-methods

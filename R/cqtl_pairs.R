@@ -84,7 +84,6 @@ default_pairs <- function(study, genes, threads) {
   data.frame(marker = study$markers$marker[rows], gene = genes[rows > 0])
 }
 
-# Rows of the map, or NA for a gene that has no place on it.
 # Rows of the map, or 0 for a gene whose LOD is 0 everywhere.
 best_markers <- function(study, genes, threads) {
   scan <- suppressMessages(suppressWarnings(

@@ -5,10 +5,14 @@ new_cqtl <- function(study, data, settings, runs) {
   draws <- join_draws(runs, data)
   count <- nrow(draws$intercepts)
   effects <- effect_table(study, data, draws$included, count)
-  sets <- credible_sets(effects, draws$included, count, data$directions)
+  sets <- credible_sets(effects, draws$included, count, data$directions, 0.95)
   effects$set <- sets$of_row
+  others <- keep_rows(draws$included, is.na(effects$set[draws$included$row]))
+  groups <- credible_sets(effects, others, count, data$directions, 0.5)
+  groups$of_row[!is.na(effects$set)] <- NA
   fit <- structure(class = "qtlmech_cqtl", list(
     format_version = format_version, effects = effects, set_probabilities = sets$probabilities,
+    likely_groups = groups, classes = class_labels(study),
     residual_cov = mean_covariance(draws$covariance, colnames(data$traits)),
     eqtl = eqtl_table(data, runs), n = apply(!is.na(data$traits), 2, sum), pairs = data$pairs,
     settings = settings, map = study$markers[c("chr", "pos")], cross_type = study$cross_type,

@@ -1,10 +1,9 @@
 # Groups of one trait's correlated terms, of which at least one has an effect.
 
-set_coverage <- 0.95
 least_set_correlation <- 0.5
 
 # The set of each row of `effects`, or NA, and the probability that each set holds an effect.
-credible_sets <- function(effects, included, count, directions) {
+credible_sets <- function(effects, included, count, directions, coverage) {
   of_row <- rep(NA_integer_, nrow(effects))
   probabilities <- numeric()
   terms <- ncol(directions)
@@ -14,7 +13,7 @@ credible_sets <- function(effects, included, count, directions) {
     draws <- split(included$draw[own], structure(
       included$row[own] - rows[1] + 1L, levels = as.character(seq_len(terms)), class = "factor"
     ))
-    for (set in sets_of_trait(draws, count, directions)) {
+    for (set in sets_of_trait(draws, count, directions, coverage)) {
       probabilities <- c(probabilities, coverage_of(draws[set], count))
       of_row[rows[set]] <- length(probabilities)
     }
@@ -27,7 +26,7 @@ coverage_of <- function(draws, count) {
 }
 
 # `draws` lists, for each term, the draws that include it. The likeliest terms start sets first.
-sets_of_trait <- function(draws, count, directions) {
+sets_of_trait <- function(draws, count, directions, coverage) {
   times <- lengths(draws, use.names = FALSE)
   seeds <- utils::head(order(-times), max(sum(times > 0.05 * count), min(sum(times > 0), 100)))
   closeness <- abs(crossprod(directions, directions[, seeds, drop = FALSE]))
@@ -35,9 +34,9 @@ sets_of_trait <- function(draws, count, directions) {
   sets <- list()
   for (at in seq_along(seeds)) {
     near <- which(free & closeness[, at] >= least_set_correlation)
-    if (!free[seeds[at]] || sum(times[near]) < set_coverage * count) next
+    if (!free[seeds[at]] || sum(times[near]) < coverage * count) next
     set <- near[grow_set(
-      match(seeds[at], near), draws[near], count, directions[, near, drop = FALSE]
+      match(seeds[at], near), draws[near], count, directions[, near, drop = FALSE], coverage
     )]
     if (length(set) > 0) {
       sets <- c(sets, list(set))
@@ -49,7 +48,7 @@ sets_of_trait <- function(draws, count, directions) {
 
 # Adds the term that covers most further draws, among those close to all members, until the set is
 # credible; or gives up. Terms that are tied with a member come with it.
-grow_set <- function(seed, draws, count, directions) {
+grow_set <- function(seed, draws, count, directions, coverage) {
   term <- rep(seq_along(draws), lengths(draws))
   draw <- unlist(draws, use.names = FALSE)
   covered <- logical(count)
@@ -61,14 +60,14 @@ grow_set <- function(seed, draws, count, directions) {
     joining <- union(best, which(closeness > 1 - 1e-9))
     members <- c(members, joining)
     covered[unlist(draws[joining], use.names = FALSE)] <- TRUE
-    if (mean(covered) >= set_coverage) {
+    if (mean(covered) >= coverage) {
       return(members)
     }
     eligible <- eligible & closeness >= least_set_correlation
     open <- eligible[term] & !covered[draw]
     term <- term[open]
     draw <- draw[open]
-    if (sum(covered) + length(draw) < set_coverage * count) {
+    if (sum(covered) + length(draw) < coverage * count) {
       return(integer())
     }
     best <- which.max(tabulate(term, length(draws)))

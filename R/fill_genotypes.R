@@ -130,12 +130,7 @@ cm_per_unit <- function(calls, markers, unit, type) {
   change[calls[, left + 1] > 3 | calls[, left] > 3] <- NA
   pairs <- colSums(!is.na(change))
   # An F2 has two meioses, and hides a crossover in both between two heterozygous markers.
-  expected <- switch(type,
-    f2 = function(r) 2 * r - r^2,
-    riself = function(r) 2 * r / (1 + 2 * r),
-    risib = function(r) 4 * r / (1 + 6 * r),
-    identity
-  )
+  expected <- function(r) if (type == "f2") 2 * r - r^2 else after_inbreeding(r, type)
   surplus <- function(log_rate) {
     sum(pairs * expected(qtl::mf.h(exp(log_rate) * distance))) - sum(change, na.rm = TRUE)
   }
@@ -145,4 +140,9 @@ cm_per_unit <- function(calls, markers, unit, type) {
     return(exp(limits[1 + (surplus(limits[2]) < 0)]))
   }
   exp(stats::uniroot(surplus, limits, tol = 1e-8)$root)
+}
+
+# The share of lines that are recombinant, when that of one meiosis is `r`.
+after_inbreeding <- function(r, type) {
+  switch(type, riself = 2 * r / (1 + 2 * r), risib = 4 * r / (1 + 6 * r), r)
 }

@@ -33,6 +33,11 @@ find_loci <- function(scan, method = c("interval", "marker"), fdr = 0.05, p = 0.
   method <- choose_one(method, c("interval", "marker"))
   check_number(p, max = 1)
   check_number(window)
+  if (if (method == "interval") !missing(p) else !missing(fdr)) {
+    warn_input(
+      "The rule {.val interval} selects by {.arg fdr} alone, and {.val marker} by {.arg p}."
+    )
+  }
   study <- scan$study
   positions_like_genes(study) %||% abort_input(
     "Without gene positions in the unit of the map, loci have no candidates.",

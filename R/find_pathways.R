@@ -65,6 +65,11 @@ allowed_steps <- function(fit, directions) {
   }
   directions <- with_notes(network_of(directions, "directions"))
   ends <- lapply(directions[c("regulator", "target")], spell_as_fit, fit = fit, arg = "directions")
+  if (nrow(directions) > 0) {
+    match_inputs(
+      unlist(ends), fit$interactome$genes, "genes", c("directions", "fit"), identity, in_part = TRUE
+    )
+  }
   key <- function(from, to) paste(from, to, sep = "\n")
   function(edges) {
     edges$type == "tf" | key(edges$from, edges$to) %in% key(ends$regulator, ends$target)

@@ -87,8 +87,8 @@ fit_eqed <- function(study, loci, network, ppi = NULL,
     check_selection(regulatory, "regulatory")
     regulatory <- as_names(regulatory)
   }
-  loci <- as_loci(loci)
   with_notes({
+    loci <- as_loci(loci)
     network <- network_of(network, "network")
     ppi <- if (!is.null(ppi)) network_of(ppi, "ppi")
     spell <- gene_speller(trait_names(study), study$genes, c(
@@ -98,6 +98,7 @@ fit_eqed <- function(study, loci, network, ppi = NULL,
     interactome <- new_interactome(pooled_edges(network, ppi, regulatory, spell), study)
     loci <- distinct_candidates(loci, spell)
     check_loci_names(loci, c(interactome$genes, trait_names(study), gene_names(study$genes)))
+    check_regulator_names(spell(unique(network$regulator), "network"), interactome, loci, study)
     scored <- if (method == "degree") {
       list(scores = list(score = degrees_of(loci, interactome)))
     } else {
@@ -129,6 +130,17 @@ check_loci_names <- function(loci, known) {
     )
   }
   check_size(length(unique(loci$target)), "targets", "The targets", "Fit them in parts.")
+}
+
+# Regulators that are spelt unlike any gene cut off every path.
+check_regulator_names <- function(regulators, interactome, loci, study) {
+  reached <- interactome$genes[c(interactome$to, interactome$from[!interactome$directed]) + 1]
+  if (!any(regulators %in% c(reached, loci$gene, trait_names(study), gene_names(study$genes)))) {
+    abort_input(
+      "No regulator of {.arg network} is a gene of {.arg study}, {.arg loci} or {.arg ppi}.",
+      i = "It has {some(regulators)}. Name regulators by their gene's id or symbol."
+    )
+  }
 }
 
 degrees_of <- function(loci, interactome) {

@@ -73,7 +73,11 @@ trace_hotspots <- function(scan, places, network, ppi, fit, threads) {
       rep(list(place$genes$gene), nrow(place$peaks))
     )
   })
-  if (is.null(fit) && !is.null(network)) {
+  # Pathways, or regulators under other names than their genes', give mediators but no paths.
+  placed <- !is.na(gene_rows(unique(network$regulator), scan$study$genes))
+  if (is.null(fit) && length(placed) > 0 && !any(placed)) {
+    note("No regulator of {.arg network} is in {.arg genes}, so paths play no part.")
+  } else if (is.null(fit) && !is.null(network)) {
     fit <- fit_eqed(scan$study, do.call(rbind, loci), network, ppi, threads = threads)
   }
   if (!is.null(fit)) {

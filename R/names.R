@@ -57,6 +57,12 @@ look_up <- function(x, table, key) {
   position
 }
 
+# `x`, with the spelling of `table` where they match.
+respelt_as <- function(x, table) {
+  position <- match_names(x, table)
+  ifelse(is.na(position), x, table[position])
+}
+
 only_unique <- function(x) {
   replace(x, x %in% x[duplicated(x)], NA)
 }

@@ -2,7 +2,8 @@
 #'
 #' Gives the posterior mean of the regression: every term counts by its probability. A missing
 #' genotype is replaced by its expectation, and missing expression by its prediction from the gene's
-#' markers, so individuals can be predicted from their genotypes alone. Their traits are not used.
+#' markers, so individuals can be predicted from their genotypes alone. Their clinical traits are
+#' not used. As a study needs some trait, give it any one.
 #'
 #' @param object A fit from [fit_cqtl()].
 #' @param newdata A study of the same cross, with the fit's markers and covariates, and with alleles
@@ -30,12 +31,20 @@ predict.qtlmech_cqtl <- function(object, newdata = NULL, ...) {
 prediction_data <- function(fit, study) {
   terms <- fit$design$terms
   wanted <- terms[terms$term == "marker", ]
+  genes <- terms$gene[terms$term == "expression"]
+  check_genotyped(study)
+  study$markers$marker <- respelt_as(study$markers$marker, wanted$marker)
+  if (!is.null(study$genotypes$calls)) {
+    colnames(study$genotypes$calls) <- respelt_as(colnames(study$genotypes$calls), wanted$marker)
+  }
+  if (!is.null(study$traits)) {
+    colnames(study$traits) <- respelt_as(colnames(study$traits), genes)
+  }
   absent <- setdiff(wanted$marker, study$markers$marker)
   if (length(absent) > 0) {
     abort_input("{.arg newdata} lacks the marker {some(absent)}.", i = "Use the map of the fit.")
   }
   check_two_founders(study)
-  genes <- terms$gene[terms$term == "expression"]
   measured <- intersect(genes, colnames(study$traits))
   if (length(measured) < length(genes)) {
     note("Predicted the genes that {.arg newdata} lacks: {some(setdiff(genes, measured))}.")
@@ -54,6 +63,7 @@ prediction_data <- function(fit, study) {
       i = "Build it with {.code cross_type = {some(fit$cross_type)}}."
     )
   }
+  check_same_classes(fit$classes, class_labels(study))
   expression <- data$values[, match(genes, colnames(data$values)), drop = FALSE]
   scales <- fit$design$scales
   list(
@@ -61,6 +71,19 @@ prediction_data <- function(fit, study) {
     expression = scale(expression, scales$centre[genes], scales$spread[genes]),
     basis = extend_basis(fit$design, data$covariates, length(data$individuals))
   )
+}
+
+class_labels <- function(study) {
+  rownames(study$genotypes$regions[[1]]$founders)
+}
+
+check_same_classes <- function(fitted, new) {
+  if (!identical(tolower(fitted), tolower(new))) {
+    abort_input(
+      "{.arg newdata} has the genotypes {some(new)}, where the fit has {some(fitted)}.",
+      i = "Build both studies with the same {.arg codes}, or their alleles may be swapped."
+    )
+  }
 }
 
 # The fit's basis of the covariates, at those of new individuals.

@@ -79,9 +79,9 @@ random_edges <- function(from, to, count) {
 
 # The first factors follow the `causal` genes. `g` has each gene's own centred genotype.
 hotspot_expression <- function(g, genes, factors, links, causal, in_cis, effect) {
-  noise <- function(columns, sd = 1, rows = nrow(g)) matrix(
-    stats::rnorm(rows * columns, sd = sd), rows
-  )
+  noise <- function(columns, sd = 1, rows = nrow(g)) {
+    matrix(stats::rnorm(rows * columns, sd = sd), rows)
+  }
   by_column <- function(values, factors) values * rep(factors, each = nrow(values))
   cis_effects <- (stats::runif(length(genes)) < 0.25) * (0.5 + stats::rexp(length(genes)))
   cis_effects[causal] <- in_cis * (1.5 + stats::rexp(length(causal)))

@@ -15,7 +15,7 @@
 #' head(study$truth$causes)
 #' @export
 simulate_pathways <- function(n_individuals = 100, n_genes = 300, n_targets = 30) {
-  check_number(n_genes, min = 50, max = 1e5, whole = TRUE)
+  check_number(n_genes, min = 60, max = 1e5, whole = TRUE)
   check_number(n_targets, min = 1, max = n_genes - 25, whole = TRUE)
   study <- simulate_study(n_individuals, n_traits = n_genes, linked = 0)
   genes <- study$genes$gene

@@ -7,8 +7,8 @@
 #' not on a way from a source to the ground carry no current. A source without such a way is an
 #' error.
 #'
-#' @param edges A data frame of `from`, `to`, `conductance` (1 if absent) and `directed` (`FALSE` if
-#'   absent). Positive conductances may span 12 orders of magnitude.
+#' @param edges A data frame of `from`, `to`, `conductance` or `weight` (1 if absent) and `directed`
+#'   (`FALSE` if absent). Positive conductances may span 12 orders of magnitude.
 #' @param sources The currents that enter, named by their nodes. None may be negative.
 #' @param ground The node at which all current leaves, or several that are then joined.
 #' @return `edges`, in their order, with the column `current`: positive from `from` to `to`.
@@ -64,7 +64,7 @@ as_wires <- function(edges) {
     values <- optional_column(edges, name, "edges") %||% rep(default, nrow(edges)) %||%
       required_column(edges, name, "edges")
     if (!is.atomic(values) || length(values) != nrow(edges)) {
-      abort_input("The column {.field {name}} of {.arg edges} must have one value per edge.")
+      abort_input("The column {.field {name[1]}} of {.arg edges} must have one value per edge.")
     }
     values
   }
@@ -76,7 +76,9 @@ as_wires <- function(edges) {
     directed = as.logical(column("directed", FALSE))
   )
   wires$conductance <- relative_conductances(
-    number_column(column("conductance", 1), "the conductance", nodes[wires$from], "edges"),
+    number_column(
+      column(c("conductance", "weight"), 1), "the conductance", nodes[wires$from], "edges"
+    ),
     list(from = nodes[wires$from], to = nodes[wires$to]), "conductance", "edges"
   )
   if (anyNA(wires$directed)) {

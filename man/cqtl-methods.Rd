@@ -4,6 +4,7 @@
 \alias{cqtl-methods}
 \alias{as.data.frame.qtlmech_cqtl}
 \alias{summary.qtlmech_cqtl}
+\alias{coef.qtlmech_cqtl}
 \alias{print.qtlmech_cqtl}
 \alias{as_draws.qtlmech_cqtl}
 \title{Inspect a clinical QTL fit}
@@ -11,6 +12,8 @@
 \method{as.data.frame}{qtlmech_cqtl}(x, ...)
 
 \method{summary}{qtlmech_cqtl}(object, ...)
+
+\method{coef}{qtlmech_cqtl}(object, ...)
 
 \method{print}{qtlmech_cqtl}(x, ...)
 
@@ -37,9 +40,11 @@ units per unit of the term. Draws that leave the term out count as 0.}
 \item{\code{chr}, \code{pos}}{The marker's place; for expression, that of the gene's first pair.}
 }
 
-\code{summary()} returns a row for each credible set, and for each other term whose \code{pip} exceeds 0.5.
-It has the set's number of terms \code{n_terms}, its \code{probability}, and the columns above for its
-likeliest term.
+\code{summary()} returns a row for each credible set, and for each other group of correlated terms
+that is more likely than not to hold an effect, whose \code{set} is \code{NA}. It has the number of terms
+\code{n_terms}, their \code{probability}, and the columns above for the likeliest.
+
+\code{coef()} returns the column \code{effect} as a terms-by-traits matrix.
 
 \code{posterior::as_draws()} returns a \code{draws_array}. Effects are named as in \code{marker[trait,m1]},
 \code{expression[trait,gene1]} and \code{interaction[trait,m1:gene1]}, with \code{m1.dominance} for that

@@ -20,7 +20,8 @@ An individuals-by-traits matrix.
 \description{
 Gives the posterior mean of the regression: every term counts by its probability. A missing
 genotype is replaced by its expectation, and missing expression by its prediction from the gene's
-markers, so individuals can be predicted from their genotypes alone. Their traits are not used.
+markers, so individuals can be predicted from their genotypes alone. Their clinical traits are
+not used. As a study needs some trait, give it any one.
 }
 \examples{
 set.seed(1)

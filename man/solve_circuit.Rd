@@ -7,8 +7,8 @@
 solve_circuit(edges, sources, ground)
 }
 \arguments{
-\item{edges}{A data frame of \code{from}, \code{to}, \code{conductance} (1 if absent) and \code{directed} (\code{FALSE} if
-absent). Positive conductances may span 12 orders of magnitude.}
+\item{edges}{A data frame of \code{from}, \code{to}, \code{conductance} or \code{weight} (1 if absent) and \code{directed}
+(\code{FALSE} if absent). Positive conductances may span 12 orders of magnitude.}
 
 \item{sources}{The currents that enter, named by their nodes. None may be negative.}
 

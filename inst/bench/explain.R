@@ -11,10 +11,11 @@ planted_ranks <- function(cis) {
     suppressMessages(explain_hotspots(scan, network = truth$network, ppi = truth$ppi))
   )
   do.call(rbind, lapply(split(genes, genes$hotspot), function(own) {
-    lines <- with(own, data.frame(
-      combined = score, position = -lod_drop, cis_lod, n_causal, mediation = n_causal + n_partial,
-      current, specificity, mediator = mapply(grepl, gene, mediators)
-    ))
+    lines <- data.frame(
+      combined = own$score, position = -own$lod_drop,
+      own[c("cis_lod", "n_causal", "current", "specificity")],
+      mediator = mapply(grepl, own$gene, own$mediators)
+    )
     planted <- which(own$gene %in% truth$causes$gene)
     if (length(planted) == 1) {
       vapply(lines, function(x) rank(-replace(x, is.na(x), -Inf))[planted], 0)

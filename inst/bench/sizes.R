@@ -108,7 +108,7 @@ measure <- function(path, steps) {
   results <- list2env(readRDS(path))
   seconds <- mapply(names(steps), steps, FUN = function(name, step) {
     tryCatch(
-      seconds_of(function() results[[name]] <- suppressWarnings(eval(step, results))),
+      seconds_of(function() assign(name, suppressWarnings(eval(step, results)), results)),
       error = function(error) {
         message(name, ": ", conditionMessage(error))
         NA

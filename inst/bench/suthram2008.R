@@ -52,7 +52,9 @@ hits_by_method <- function(cases, loci = cases) {
   targets <- sample(unique(cases$target))
   next_target <- stats::setNames(c(targets[-1], targets[1]), targets)
   run <- function(method, columns = "score", wrong = FALSE) {
-    aimed <- function(table) if (wrong) transform(table, target = next_target[target]) else table
+    aimed <- function(table) {
+      if (wrong) replace(table, "target", list(next_target[table$target])) else table
+    }
     fit <- as.data.frame(fit_yeast(aimed(if (method == "multi") loci else cases), method))
     candidate <- function(table) key(table$target, table$locus, table$gene)
     lapply(fit[match(candidate(aimed(cases)), candidate(fit)), columns, drop = FALSE], hits,

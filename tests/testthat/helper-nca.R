@@ -64,10 +64,12 @@ oracle_nca <- function(expression, pattern, lambda, iterations = 300) {
 
 # One gene's LOD for the `tested` regulators, by lm(). `g` is the marker's design by sample.
 oracle_affinity_lod <- function(fit, gene, tested, g, joint = FALSE, covariates = NULL) {
-  y <- fit$study$traits[, gene]
   own <- activities(fit)[, fit$links$regulator[fit$links$target == gene], drop = FALSE]
-  x <- own[, tested %||% TRUE, drop = FALSE]
-  null <- cbind(own, covariates, if (!joint) cbind(g, x^2))
-  log_likelihood <- function(formula) as.numeric(logLik(lm(formula)))
+  x <- own[, if (is.null(tested)) TRUE else tested, drop = FALSE]
+  data <- list(
+    y = fit$study$traits[, gene], x = x, g = g,
+    null = cbind(own, covariates, if (!joint) cbind(g, x^2))
+  )
+  log_likelihood <- function(formula) as.numeric(logLik(lm(formula, data)))
   (log_likelihood(y ~ null + g + g:x) - log_likelihood(y ~ null)) / log(10)
 }

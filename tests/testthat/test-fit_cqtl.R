@@ -53,10 +53,10 @@ test_that("identical markers share their probability, and one set", {
 
 test_that("a set is credible and close, and grows by the draws that it gains", {
   directions <- rbind(cos(c(0, 0.9, -0.9, 0.1, 1.5)), sin(c(0, 0.9, -0.9, 0.1, 1.5)))
-  expect_equal(sets_of_trait(list(1:60, 61:96, 97:100, 1:50, 1:9), 100, directions), list(1:2))
+  expect_equal(sets_of_trait(list(1:60, 61:96, 97:100, 1:50, 1:9), 100, directions, 0.95), list(1:2))
   # The second and third are each close to the first, but not to each other.
-  expect_length(sets_of_trait(list(1:60, 61:80, 81:100, 1:50, 1:9), 100, directions), 0)
-  expect_equal(sets_of_trait(list(1:96, 1, 1, 1, 1:100), 100, directions), list(5L, 1L))
+  expect_length(sets_of_trait(list(1:60, 61:80, 81:100, 1:50, 1:9), 100, directions, 0.95), 0)
+  expect_equal(sets_of_trait(list(1:96, 1, 1, 1, 1:100), 100, directions, 0.95), list(5L, 1L))
 })
 
 test_that("units, row order, threads and saving change nothing", {
@@ -333,4 +333,42 @@ test_that("HDL maps to chromosome 1 in the mouse, and sums of traits are refused
   near <- effects$chr == "1" & abs(effects$pos - 62.5) < 10
   expect_gt(sum(effects$pip[near]), 0.6)
   expect_true(near[which.max(effects$pip)])
+})
+
+test_that("new data may differ in spelling, but not in which allele is which", {
+  withr::local_seed(1)
+  study <- simulate_study(n_clinical = 3)
+  calls <- `rownames<-`(qtl::pull.geno(as_cross(study)), study$ids)
+  rebuilt <- function(spell = identity, ...) {
+    quiet_study(
+      `colnames<-`(calls, spell(colnames(calls))),
+      `colnames<-`(study$traits, spell(colnames(study$traits))),
+      data.frame(marker = spell(study$markers$marker), study$markers[c("chr", "pos")]),
+      clinical = study$clinical, ...
+    )
+  }
+  fit <- quiet_cqtl(rebuilt(), iterations = 500)
+  expect_equal(predict(fit, rebuilt(toupper)), predict(fit))
+  expect_refusal(predict(fit, rebuilt(codes = c("2" = 0, "1" = 1))), "alleles may be swapped")
+  expect_equal(c(coef(fit)), as.data.frame(fit)$effect)
+})
+
+test_that("genes are paired with their nearest markers, whatever their order and names", {
+  tables <- toy_tables(traits = 4)
+  genes <- data.frame(
+    gene = c("a", "g4", "g1", "g3", "g2"), chr = c(1, 1, 2, 1, 2), start = c(1, 9, 47, 31, 17)
+  )
+  tables$traits <- tables$traits[c(1, 4, 2, 5, 3)]
+  clinical <- data.frame(id = tables$traits$id, y = sin(1:40))
+  pairs <- quiet_cqtl(toy_study(tables, genes = genes, clinical = clinical), iterations = 500)$pairs
+  expect_equal(
+    pairs, data.frame(marker = c("m01", "m04", "m08", "m12"), gene = c("g4", "g3", "g2", "g1"))
+  )
+})
+
+test_that("linked terms that are likely together, but not credible, are in the summary", {
+  fit <- quiet_cqtl(withr::with_seed(3, simulate_study(70, n_clinical = 3)), iterations = 2000)
+  groups <- summary(fit)[is.na(summary(fit)$set), ]
+  expect_true(any(groups$n_terms > 1 & groups$pip < 0.5))
+  expect_true(all(groups$probability >= 0.5 & groups$probability < 0.95))
 })

@@ -257,3 +257,25 @@ test_that("on the yeast networks, the laws hold and Hap1 is found at its hotspot
     find_pathways(fit, "erg11")[c("from", "to")], data.frame(from = hap1, to = erg11)
   )
 })
+
+test_that("names and columns that would silently change the result are noticed", {
+  withr::local_seed(1)
+  study <- simulate_pathways()
+  network <- study$truth$network
+  loci <- find_loci(scan_eqtl(study))
+  fit <- suppressMessages(fit_eqed(study, loci, network))
+  expect_equal(
+    suppressMessages(
+      fit_eqed(study, setNames(loci, c("target", "locus", "gene", "pvalue")), network)
+    ),
+    fit
+  )
+  expect_message(fit_eqed(study, loci[1:3], network), "no column p")
+  expect_refusal(
+    find_pathways(fit, loci$target[1], data.frame(from = "x", to = "y")), "Only 0 of the genes"
+  )
+  network$regulator <- paste0(network$regulator, "p")
+  expect_refusal(fit_eqed(study, loci, network), "No regulator")
+  weighted <- data.frame(from = "a", to = "t", weight = c(1, 9))
+  expect_equal(solve_circuit(weighted, c(a = 1), "t")$current, c(0.1, 0.9))
+})
