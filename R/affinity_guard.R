@@ -6,6 +6,8 @@
 guarding_lod <- 3
 flanked_lod <- 8
 most_guards <- 6
+# Many founders take many columns for each marker, and so get fewer markers.
+most_guard_columns <- 12
 
 # The plain model's scan, with the second model's `lod_adjusted` and permutations.
 guarded_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
@@ -34,7 +36,8 @@ strong_eqtls <- function(study, model, coding, threads) {
   study$traits <- cbind(model$expression, model$activities)
   colnames(study$traits) <- seq_len(ncol(study$traits))
   settings <- list(method = "lm", coding = coding, temporal = FALSE)
-  peaks <- without_notes(run_engine(study, settings, colnames(study$traits), FALSE, threads))$peaks
+  scan <- without_notes(run_engine(study, settings, colnames(study$traits), FALSE, threads))
+  peaks <- scan$peaks
   genes <- seq_len(ncol(model$expression))
   sources <- data.frame(
     gene = c(genes, rep(genes, lengths(model$links$of_gene))),
@@ -49,7 +52,8 @@ strong_eqtls <- function(study, model, coding, threads) {
     lod = c(peaks$lod, rep(strong$lod / 2, 2))
   ))
   peaks <- unique(peaks[order(peaks$gene, -peaks$lod, peaks$row), c("gene", "row")])
-  keep_rows(peaks, sequence(rle(peaks$gene)$lengths) <= most_guards)
+  most <- min(most_guards, max(most_guard_columns %/% scan$regions[[1]]$contrasts, 1))
+  keep_rows(peaks, sequence(rle(peaks$gene)$lengths) <= most)
 }
 
 # The markers' designs follow the activities, as further regulators that are never tested.

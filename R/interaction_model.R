@@ -27,8 +27,17 @@ interaction_data <- function(study, traits, modifiers) {
   ))
 }
 
+# With more time points than this, a smooth curve replaces a mean for each.
+most_time_means <- 24
+
 sample_covariates <- function(study) {
-  c(lapply(study$covariates, `[`, match(study$samples$id, study$ids)), sample_cells(study$samples))
+  cells <- sample_cells(study$samples)
+  if (nlevels(cells$time) > most_time_means) {
+    times <- sort(unique(study$samples$time))
+    curves <- curve_basis(times, 10)[match(study$samples$time, times), -1]
+    cells <- c(cells[names(cells) != "time"], as.data.frame(curves))
+  }
+  c(lapply(study$covariates, `[`, match(study$samples$id, study$ids)), cells)
 }
 
 # The null model's columns by slot. On the X, sex and cross direction also interact with x, or a

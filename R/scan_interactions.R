@@ -1,7 +1,8 @@
 #' Scan for genotypes whose effect depends on something else
 #'
 #' Compares `y ~ g + x` with `y ~ g * x` over all samples, for every trait `y` and marker `g`.
-#' Covariates, the condition and the time are in both models.
+#' Covariates, the condition and the time are in both models. More than 24 time points enter as a
+#' polynomial of degree 10.
 #'
 #' With a fit, `x` is whichever factor gives the highest LOD for that trait and marker, and the LOD
 #' is averaged over the restarts. A permutation moves whole individuals, with their traits, `x` and

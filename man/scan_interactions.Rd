@@ -42,7 +42,8 @@ last. With several factors, \code{p} is corrected for their number.
 }
 \description{
 Compares \code{y ~ g + x} with \code{y ~ g * x} over all samples, for every trait \code{y} and marker \code{g}.
-Covariates, the condition and the time are in both models.
+Covariates, the condition and the time are in both models. More than 24 time points enter as a
+polynomial of degree 10.
 }
 \details{
 With a fit, \code{x} is whichever factor gives the highest LOD for that trait and marker, and the LOD

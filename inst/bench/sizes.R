@@ -64,7 +64,7 @@ founder_probabilities <- function(study, founders) {
 }
 
 # Each step may use the results of those before it, under their names. Steps that are meant to take
-# minutes get fewer permutations, restarts or iterations, the same in every design.
+# minutes get fewer permutations, traits or iterations, the same in every design.
 steps <- alist(
   study = make_study(genotypes, traits, markers, genes, clinical),
   subset = subset(study, chr = 1:8),
@@ -78,7 +78,8 @@ steps <- alist(
     as_scan1perm(scan)
   ),
   plot_scan = plot(scan),
-  hotspots = find_hotspots(scan),
+  called = find_hotspots(scan),
+  hotspots = if (nrow(called) > 0) called else find_hotspots(scan, method = "poisson"),
   find_causal_genes = find_causal_genes(scan, hotspots),
   test_causality = test_causality(study, eqtls$trait, rev(eqtls$trait), eqtls$marker),
   test_enrichment = test_enrichment(find_eqtls(scan, hotspots = hotspots), network),
@@ -89,15 +90,21 @@ steps <- alist(
   coef_at_marker = coef(nca, hotspots$marker[1]),
   add_traits = add_traits(study, activities(nca)),
   scan_activities = scan_activities(nca),
-  global_affinities = scan_affinities(nca, "global", n_perm = 16),
-  local_affinities = scan_affinities(nca, "local", n_perm = 16),
+  global_affinities = scan_affinities(
+    nca, "global", n_perm = 16, traits = colnames(nca$weights)[1:5]
+  ),
+  local_affinities = scan_affinities(
+    nca, "local", n_perm = 16, traits = rownames(nca$weights)[1:150]
+  ),
   fit_factors = fit_factors(study, network, restarts = 2, iterations = 30),
   scan_interactions = scan_interactions(study, "weight", n_perm = 5),
   loci = find_loci(scan, hotspots = hotspots),
   eqed = fit_eqed(study, loci[loci$target %in% head(unique(loci$target), 200), ], network, ppi),
   find_directions = find_directions(eqed),
   find_pathways = find_pathways(eqed, summary(eqed)$target[1]),
-  fit_cqtl = fit_cqtl(study, head(eqtls[!duplicated(eqtls$trait), ], 100), iterations = 2000),
+  fit_cqtl = if (is.matrix(genotypes)) {
+    fit_cqtl(study, head(eqtls[!duplicated(eqtls$trait), ], 100), iterations = 2000)
+  },
   explanation = explain_hotspots(scan, hotspots, activities = nca, eqed = eqed),
   plot_hotspot = plot_hotspot(explanation)
 )

@@ -53,7 +53,9 @@ test_that("identical markers share their probability, and one set", {
 
 test_that("a set is credible and close, and grows by the draws that it gains", {
   directions <- rbind(cos(c(0, 0.9, -0.9, 0.1, 1.5)), sin(c(0, 0.9, -0.9, 0.1, 1.5)))
-  expect_equal(sets_of_trait(list(1:60, 61:96, 97:100, 1:50, 1:9), 100, directions, 0.95), list(1:2))
+  expect_equal(
+    sets_of_trait(list(1:60, 61:96, 97:100, 1:50, 1:9), 100, directions, 0.95), list(1:2)
+  )
   # The second and third are each close to the first, but not to each other.
   expect_length(sets_of_trait(list(1:60, 61:80, 81:100, 1:50, 1:9), 100, directions, 0.95), 0)
   expect_equal(sets_of_trait(list(1:96, 1, 1, 1, 1:100), 100, directions, 0.95), list(5L, 1L))

@@ -46,13 +46,16 @@ test_that("LODs equal lm() for dosages, and over several samples of each individ
   dosages$genotypes[] <- withr::with_seed(1, runif(length(dosages$genotypes), 0, 2))
   repeated <- toy$tables
   repeated$traits <- data.frame(
-    id = rownames(repeated$traits)[c(1:45, 1:35)], condition = rep(c("a", "b"), c(45, 35)),
+    id = rownames(repeated$traits)[c(1:25, 1:20, 1:20, 6:20)],
+    condition = rep(letters[1:4], c(25, 20, 20, 15)),
     repeated$traits
   )
   for (tables in list(dosages, repeated)) {
     fit <- quiet_nca(toy_study(tables), toy$network)
     designs <- class_designs(fit$study, c(2, 9))
-    condition <- if (!is.null(fit$study$samples$condition)) fit$study$samples$condition == "a"
+    condition <- if (!is.null(fit$study$samples$condition)) {
+      model.matrix(~ condition, fit$study$samples)
+    }
     for (scope in c("global", "local")) {
       trait <- c(global = "TF2", local = "g06")[[scope]]
       lods <- quiet_affinities(fit, scope, n_perm = 0)$lod[c(2, 9), trait]

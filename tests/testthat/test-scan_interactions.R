@@ -132,3 +132,11 @@ test_that("a `by` that cannot be used is refused", {
   expect_refusal(scan_interactions(study, list()), "must come from")
   expect_refusal(scan_interactions(study, random_fit(toy_study(), 2, 1)), "Only 0 of the samples")
 })
+
+test_that("many time points are adjusted for by a polynomial", {
+  tables <- toy_tables(n = 12, times = 1:30)
+  scan <- suppressMessages(scan_interactions(toy_study(tables), "g1", n_perm = 0))
+  data <- cbind(tables$traits, g = tables$genotypes[tables$traits$id, 4])
+  fits <- list(lm(g2 ~ poly(time, 10) + g + g1, data), lm(g2 ~ poly(time, 10) + g * g1, data))
+  expect_equal(scan$lod[4, "g2"], diff(sapply(fits, logLik)) / log(10))
+})

@@ -37,6 +37,10 @@ class Basis {
     return column;
   }
 
+  void append_coordinates(const VectorView& column, std::vector<double>& coordinates) const {
+    for (const VectorXd& own : columns_) coordinates.push_back(own.dot(column));
+  }
+
   [[nodiscard]] int size() const { return static_cast<int>(columns_.size()); }
 
   [[nodiscard]] std::vector<double> values(int first, int end) const {
@@ -51,6 +55,29 @@ class Basis {
  private:
   std::vector<VectorXd> columns_;
 };
+
+// A test only needs each individual's products of the terms with other columns. These stay the
+// same when its samples are projected on its own terms, which leaves as many rows as terms.
+void condense(AffinityRegression& regression, const Samples& samples) {
+  const Index places = Index{samples.individuals} * samples.slots;
+  const std::vector<double> terms = regression.term_values;
+  std::vector<Basis> bases(samples.individuals);
+  for (Index first = 0; first < regression.terms * places; first += samples.slots) {
+    bases[first % places / samples.slots].add(VectorView(&terms[first], samples.slots));
+  }
+  for (std::vector<double>* values :
+       {&regression.term_values, &regression.null_basis, &regression.residuals}) {
+    std::vector<double> condensed;
+    for (Index first = 0; first < static_cast<Index>(values->size()); first += samples.slots) {
+      const std::size_t end = condensed.size() + regression.terms;
+      bases[first % places / samples.slots].append_coordinates(
+          VectorView(&(*values)[first], samples.slots), condensed);
+      condensed.resize(end);
+    }
+    *values = std::move(condensed);
+  }
+  regression.slots = regression.terms;
+}
 
 std::optional<AffinityRegression> regression_of(const Model& model, int gene,
                                                 const std::vector<int>& tested) {
@@ -99,7 +126,8 @@ std::optional<AffinityRegression> regression_of(const Model& model, int gene,
   const Eigen::Map<const Eigen::MatrixXd> slots(used.data(), samples.slots, samples.individuals);
   std::vector<double> term_values = terms.values(0, terms.size());
   std::copy_n(used.data(), places, term_values.begin());
-  return AffinityRegression{terms.size(),
+  return AffinityRegression{samples.slots,
+                            terms.size(),
                             rank,
                             std::move(term_values),
                             null.values(0, rank),
@@ -115,7 +143,9 @@ std::vector<AffinityRegression> affinity_regressions(const Model& model, int tra
   std::vector<AffinityRegression> regressions;
   const auto add = [&](int gene, const std::vector<int>& tested) {
     std::optional<AffinityRegression> regression = regression_of(model, gene, tested);
-    if (regression) regressions.push_back(std::move(*regression));
+    if (!regression) return;
+    if (regression->slots > regression->terms) condense(*regression, model.traits.samples);
+    regressions.push_back(std::move(*regression));
   };
   if (model.method == Method::kLocalAffinity) {
     const MarkerRange markers = model.affinities.tested_markers[trait];

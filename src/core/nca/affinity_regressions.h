@@ -8,8 +8,9 @@
 namespace qtlmech {
 
 // One gene's null model, apart from the genotype. Columns have a row for each slot of each
-// individual, which is zero where the gene has no value.
+// individual, which is zero where the gene has no value. Many samples are condensed into few slots.
 struct AffinityRegression {
+  int slots = 0;
   int terms = 0;
   int null_rank = 0;
   std::vector<double> term_values;  // 1, then the tested activities, centred and orthonormal

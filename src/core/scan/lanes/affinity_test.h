@@ -54,7 +54,7 @@ class AffinityStatistic {
       }
     }
     lods_.resize(steps);
-    if constexpr (std::is_same_v<T, double>) {
+    if constexpr (kObserved) {
       std::vector<int> order(model_.traits.samples.individuals);
       std::iota(order.begin(), order.end(), 0);
       scan_genome({order.data(), 1, 1});
@@ -77,6 +77,8 @@ class AffinityStatistic {
   [[nodiscard]] QTLMECH_INLINE Pack<T> lod(const Pack<T>& sum) const { return sum; }
 
  private:
+  static constexpr bool kObserved = std::is_same_v<T, double>;
+
   struct Stretch {
     const Segment* segment;
     StepRange steps;
@@ -102,7 +104,10 @@ class AffinityStatistic {
     for (const auto& [marker, stretch] : stretches_) {
       (simple && !stretch.segment->dense ? walked : others).push_back(stretch);
     }
-    if (!others.empty()) add_by_design(others);
+    if (!others.empty()) {
+      const bool by_target = kObserved && model_.method == Method::kGlobalAffinity;
+      by_target ? add_by_target(others) : add_by_design(others);
+    }
     if (walked.empty()) return;
     model_.contrasts == 1 ? add_by_walk<1>(walked, labels.count)
                           : add_by_walk<2>(walked, labels.count);
@@ -110,9 +115,8 @@ class AffinityStatistic {
 
   class RegressionLod {
    public:
-    RegressionLod(const AffinityRegression& regression, const Model& model)
-        : scale_(summaries_of(regression, model), Test::kSumOfSquares, model.contrasts),
-          joint_(model.affinities.joint) {}
+    RegressionLod(const Summaries& summaries, const Model& model)
+        : scale_(summaries, Test::kSumOfSquares, model.contrasts), joint_(model.affinities.joint) {}
 
     QTLMECH_INLINE Pack<T> operator()(const Pack<T>& by_g, const Pack<T>& by_gx) const {
       return joint_ ? scale_(by_g + by_gx) : scale_(share_of(by_gx, 1 - by_g));
@@ -125,11 +129,11 @@ class AffinityStatistic {
 
   void add_by_design(const std::vector<Stretch>& stretches) {
     for (const AffinityRegression& regression : traits_.regressions) {
-      spread(regression.term_values, columns_.terms);
-      spread(regression.null_basis, columns_.null_basis);
-      spread(regression.residuals, residuals_);
+      spread(regression.term_values, regression.slots, columns_.terms);
+      spread(regression.null_basis, regression.slots, columns_.null_basis);
+      spread(regression.residuals, regression.slots, residuals_);
       InteractionDesign<T> design(std::move(columns_), workspace_);
-      const RegressionLod lod_of(regression, model_);
+      const RegressionLod lod_of(summaries_of(regression, model_), model_);
       for (const Stretch& stretch : stretches) {
         Pack<T>* sum = &lods_[stretch.offset];
         design.explain(
@@ -140,6 +144,49 @@ class AffinityStatistic {
     }
   }
 
+  // The data as observed need only one lane, so a regulator's targets take one each instead.
+  void add_by_target(const std::vector<Stretch>& stretches) {
+    const std::vector<AffinityRegression>& all = traits_.regressions;
+    for (std::size_t first = 0; first < all.size(); first += kLanes) {
+      const auto count = static_cast<int>(std::min<std::size_t>(kLanes, all.size() - first));
+      const AffinityRegression* batch = &all[first];
+      Summaries summaries{};
+      for (int lane = 0; lane < count; ++lane) {
+        const Summaries own = summaries_of(batch[lane], model_);
+        summaries.observations[lane] = own.observations[0];
+        summaries.null_rank[lane] = own.null_rank[0];
+        summaries.dimension[lane] = own.dimension[0];
+      }
+      const RegressionLod lod_of(summaries, model_);
+      const Panel<T> residuals = side_by_side(batch, count, &AffinityRegression::residuals);
+      InteractionDesign<T> design({side_by_side(batch, count, &AffinityRegression::term_values),
+                                   side_by_side(batch, count, &AffinityRegression::null_basis)},
+                                  workspace_);
+      for (const Stretch& stretch : stretches) {
+        Pack<T>* sum = &lods_[stretch.offset];
+        design.explain(*stretch.segment, stretch.steps, residuals[0],
+                       [&](int, const Pack<T>& by_g, const Pack<T>& by_gx) {
+                         const Pack<T> lods = lod_of(by_g, by_gx);
+                         *sum++ += std::accumulate(lods.lanes(), lods.lanes() + count, T{0});
+                       });
+      }
+    }
+  }
+
+  // One regression per lane, with zeros for the columns that it lacks.
+  static Panel<T> side_by_side(const AffinityRegression* batch, int count,
+                               std::vector<double> AffinityRegression::*part) {
+    const std::size_t places = batch->residuals.size();
+    std::size_t size = 0;
+    for (int lane = 0; lane < count; ++lane) size = std::max(size, (batch[lane].*part).size());
+    Panel<T> panel(static_cast<int>(places), static_cast<int>(size / places));
+    for (int lane = 0; lane < count; ++lane) {
+      Pack<T>* to = panel[0];
+      for (const double value : batch[lane].*part) (*to++)[lane] = static_cast<T>(value);
+    }
+    return panel;
+  }
+
   template <int kContrasts>
   void add_by_walk(const std::vector<Stretch>& stretches, int lanes) {
     constexpr int kParts = Pack<T>::kParts;
@@ -148,7 +195,7 @@ class AffinityStatistic {
       for (const AffinityRegression& regression : traits_.regressions) {
         walk.load(regression, &sources_[std::size_t{1} * part * Pack<T>::kWidth],
                   model_.traits.samples.individuals);
-        const RegressionLod lod_of(regression, model_);
+        const RegressionLod lod_of(summaries_of(regression, model_), model_);
         for (const Stretch& stretch : stretches) {
           workspace_.worker.stop_if_cancelled();
           Pack<T>* sums = &lods_[stretch.offset];
@@ -164,31 +211,32 @@ class AffinityStatistic {
     }
   }
 
-  // For each place and lane, the place whose values it takes.
+  // For each individual and lane, the individual whose values it takes.
   void find_sources(const Relabelling& labels) {
-    const Samples& samples = model_.traits.samples;
-    sources_.resize(samples.rows.size() * kLanes);
-    int* source = sources_.data();
-    for (int i = 0; i < samples.individuals; ++i) {
-      for (int slot = 0; slot < samples.slots; ++slot) {
-        for (int lane = 0; lane < kLanes; ++lane) {
-          const std::ptrdiff_t permutation = std::min(lane, labels.count - 1);
-          *source++ =
-              labels.permutations[permutation * samples.individuals + i] * samples.slots + slot;
-        }
+    const int individuals = model_.traits.samples.individuals;
+    sources_.clear();
+    for (int i = 0; i < individuals; ++i) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const std::ptrdiff_t permutation = std::min(lane, labels.count - 1);
+        sources_.push_back(labels.permutations[permutation * individuals + i]);
       }
     }
   }
 
-  void spread(const std::vector<double>& values, Panel<T>& panel) {
-    const auto places = static_cast<int>(sources_.size() / kLanes);
+  void spread(const std::vector<double>& values, std::ptrdiff_t slots, Panel<T>& panel) {
+    const int individuals = model_.traits.samples.individuals;
+    const auto places = static_cast<int>(individuals * slots);
     rounded_.assign(values.begin(), values.end());
     panel.resize(places, static_cast<int>(values.size() / places));
     for (int column = 0; column < panel.columns(); ++column) {
-      const T* from = &rounded_[std::size_t{1} * column * places];
-      T* to = panel[column]->lanes();
-      QTLMECH_UNROLL
-      for (const int source : sources_) *to++ = from[source];
+      Pack<T>* to = panel[column];
+      for (const int* source = sources_.data(); to != panel[column + 1]; source += kLanes) {
+        for (std::ptrdiff_t slot = 0; slot < slots; ++slot, ++to) {
+          const T* from = rounded_.data() + std::ptrdiff_t{column} * places + slot;
+          QTLMECH_UNROLL
+          for (int lane = 0; lane < kLanes; ++lane) (*to)[lane] = from[source[lane] * slots];
+        }
+      }
     }
   }
 

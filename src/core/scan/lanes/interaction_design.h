@@ -55,7 +55,7 @@ class InteractionDesign {
 
   // Each individual's sum of a times b, under the labels. Valid until the next call.
   const Pack<T>* by_individual(const Pack<T>* a, const Pack<T>* b) {
-    const int slots = samples_.slots;
+    const int slots = terms().individuals() / samples_.individuals;
     Pack<T>* sums = summed_[0];
     if (slots == 1) {
       for (int i = 0; i < samples_.individuals; ++i) store(sums[i], a[i] * b[i]);
