@@ -24,6 +24,10 @@ bars <- lapply(trimws(commands[wanted]), function(name) {
   if (!is.null(rows)) cbind(script = name, rows)
 })
 bars <- do.call(rbind, bars)
+if (is.null(bars)) {
+  quit()
+}
+bars$measured <- vapply(bars$measured, format, "")
 cat("\n== All bars\n")
 options(width = 160)
 print(bars, row.names = FALSE, right = FALSE)

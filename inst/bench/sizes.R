@@ -9,16 +9,17 @@ designs <- list(
   genes_x10 = list(n_traits = 60000, n_regulators = 100),
   f2 = list(cross_type = "f2"),
   founders_8 = list(founders = 8, n_individuals = 200, n_markers = 1000, n_traits = 2000),
-  times_200 = list(times = 1:200, n_traits = 200, n_regulators = 5),
+  times_200 = list(times = 1:200, n_chr = 2, n_traits = 200, n_regulators = 5),
   missing = list(missing = 0.05, missing_genotypes = 0.05)
 )
 
 # Genes follow a network, whose regulators' QTLs make hotspots.
 design_tables <- function(n_individuals = 112, n_markers = 3000, n_traits = 6000, n_regulators = 50,
-                          founders = 2, ...) {
+                          founders = 2, n_chr = 16, ...) {
   set.seed(1)
   study <- simulate_study(
-    n_individuals, n_markers, n_traits, n_chr = 16, chr_length = 300, n_regulators = n_regulators,
+    n_individuals, n_markers, n_traits, n_chr = n_chr, chr_length = 300,
+    n_regulators = n_regulators,
     linked = 0.3, effect = 2.5, ...
   )
   genes <- colnames(study$traits)
@@ -78,8 +79,12 @@ steps <- alist(
     as_scan1perm(scan)
   ),
   plot_scan = plot(scan),
-  called = find_hotspots(scan),
-  hotspots = if (nrow(called) > 0) called else find_hotspots(scan, method = "poisson"),
+  found_hotspots = find_hotspots(scan),
+  hotspots = if (nrow(found_hotspots) > 0) {
+    found_hotspots
+  } else {
+    find_hotspots(scan, method = "poisson")
+  },
   find_causal_genes = find_causal_genes(scan, hotspots),
   test_causality = test_causality(study, eqtls$trait, rev(eqtls$trait), eqtls$marker),
   test_enrichment = test_enrichment(find_eqtls(scan, hotspots = hotspots), network),
