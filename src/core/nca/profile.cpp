@@ -19,7 +19,7 @@ ChosenColumns columns_of(MatrixXd& matrix, const std::vector<int>& indices) {
 
 // Gaussian elimination on the lower triangle. Most genes have so few regulators that a library
 // call would cost more than the arithmetic.
-void solve_in_place(MatrixXd& gram, Eigen::Ref<VectorXd> x) {
+void solve_in_place(MatrixXd& gram, Eigen::Ref<VectorXd>& x) {
   for (Index k = 0; k < x.size(); ++k) {
     gram(k, k) = 1 / gram(k, k);
     for (Index l = k + 1; l < x.size(); ++l) {
