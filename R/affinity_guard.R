@@ -24,9 +24,8 @@ guarded_scan <- function(study, settings, traits, n_perm, keep_lod, threads) {
     region$traits[fitted] <- plain$traits[fitted]
     region
   }, scan$regions, adjusted$regions)
-  scan[c(
-    "n_perm", "shuffles", "permuted_settings"
-  )] <- adjusted[c("n_perm", "shuffles", "settings")]
+  scan[c("n_perm", "shuffles")] <- adjusted[c("n_perm", "shuffles")]
+  scan$permuted_settings <- settings
   scan$peaks$q <- peak_q_values(scan)
   scan
 }

@@ -134,9 +134,8 @@ evidence_of_drop <- function(drop) {
 
 gene_scores <- function(genes) {
   if_known <- function(ratio) replace(ratio, is.na(ratio), 1)
-  by_expression <- if_known(evidence_of_p(genes$cis_p, 0.3)) * if_known(
-    evidence_of_p(genes$mediation_p, 0.5)
-  )
+  by_expression <- if_known(evidence_of_p(genes$cis_p, 0.3)) *
+    if_known(evidence_of_p(genes$mediation_p, 0.5))
   # A longer gene has more room for a coding variant, but its span overstates that.
   by_protein <- sqrt(genes$span / mean(genes$span))
   # The 1 is the chance that the networks do not know the route.

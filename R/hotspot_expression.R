@@ -11,8 +11,12 @@ expression_background <- function(scan) {
   traits <- sort(scan$traits, method = "radix")
   list(
     cis_lods = c(cis, numeric(length(unique(scan$peaks$trait[!is.na(type)])) - length(cis))),
-    traits = traits[unique(ceiling(seq_len(background_genes) * length(traits) / background_genes))]
+    traits = evenly_chosen(traits, background_genes)
   )
+}
+
+evenly_chosen <- function(names, count) {
+  names[unique(ceiling(seq_len(count) * length(names) / count))]
 }
 
 # The share of the background that is at least as large. Ties count half.
@@ -32,14 +36,22 @@ expression_evidence <- function(scan, place, background, threads) {
   }
   cis_lod <- as.double(lods)[own]
 
-  pairs <- pairs_of(scanned, targets, scan$study$markers$marker[place$best])
+  others <- setdiff(background$traits, c(scanned, targets))
+  # Lags tell a cause from a bystander better than any correlation, but cost more for each gene.
+  lagged <- scan$settings$temporal
+  if (lagged) {
+    others <- evenly_chosen(others, background_genes / 10)
+  }
+  pairs <- pairs_of(c(scanned, others[lagged]), targets, scan$study$markers$marker[place$best])
   settings <- causality_settings(forward_models, coding = scan$settings$coding, threads = threads)
   calls <- tally_calls(pairs, fit_pairs(scan$study, pairs, settings), settings$models)
-
-  others <- setdiff(background$traits, c(scanned, targets))
-  mediation <- pooled_mediation(scan, place$best, union(c(scanned, others), targets), targets)
-  # A gene that is one of the traits would mostly predict itself.
-  mediation[targets] <- NA
+  mediation <- if (lagged) {
+    stats::setNames((calls$n_causal + calls$n_partial / 2) / calls$n_tested, calls$trait)
+  } else {
+    # A gene that is one of the traits would mostly predict itself.
+    traits <- union(c(scanned, others), targets)
+    replace(pooled_mediation(scan, place$best, traits, targets), targets, NA)
+  }
   data.frame(
     cis_lod = cis_lod, cis_p = rank_p(cis_lod, background$cis_lods),
     keep_rows(calls[c("n_causal", "n_partial", "n_tested")], match(genes, calls$trait)),
@@ -54,8 +66,6 @@ pooled_mediation <- function(scan, row, traits, targets) {
   model <- joint_model(scan, traits, row)
   residuals <- qr.resid(qr(cbind(model$covariates, model$designs[, , 1])), model$features)
   effects <- model$features - residuals
-  # The terms of a curve become further rows.
-  dim(residuals) <- dim(effects) <- c(length(effects) / length(traits), length(traits))
   columns <- match(targets, traits)
   weights <- svd(effects[, columns, drop = FALSE], nu = 0, nv = 1)$v
   along <- function(values) c(crossprod(values, values[, columns, drop = FALSE] %*% weights))

@@ -101,6 +101,7 @@ test_that("it finds the driver of a time course from expression alone", {
   study <- example_study()
   genes <- quiet_explanation(run_scan(study, "mptga_robust", 100))
   expect_equal(genes$symbol[genes$rank == 1], "SIM50")
+  expect_gt(genes$score[1], 2 * genes$score[2])
   expect_true(all(is.na(genes$current), is.na(genes$mediators)))
   withr::local_pdf(NULL)
   expect_identical(plot_hotspot(genes), genes)
