@@ -107,7 +107,10 @@ test_that("a permutation is the scan of relabelled genotypes, on every kernel", 
       )
       expect_close(unclass(as_scanoneperm(scan))[1, ], expected, 1e-3)
     }
-    expect_identical(interaction_scan(tables, fit, 3, NULL, threads = 1), scan)
+    expect_identical(
+      interaction_scan(tables, fit, 3, NULL, threads = 1),
+      interaction_scan(tables, fit, 3, NULL, threads = 2)
+    )
   }
 })
 

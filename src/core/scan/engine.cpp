@@ -174,6 +174,7 @@ class Scan {
   // A trait's scores need all of its permutations.
   [[nodiscard]] std::vector<Task> task_per_trait() const {
     std::vector<Task> tasks;
+    tasks.reserve(request_.traits.size());
     for (int trait = 0; trait < static_cast<int>(request_.traits.size()); ++trait) {
       tasks.push_back({{trait}, 0, permutations_, {}});
     }
