@@ -15,6 +15,9 @@ join_individuals <- function(genetics, tables, samples, curves, options) {
   }
 
   known <- genetics$ids %||% unique(traits$samples$id %||% rownames(clinical[[1]]))
+  if (is.null(genetics)) {
+    check_no_summary_row(known)
+  }
   source <- if (is.null(genetics)) "traits" else "genotypes"
   respell <- function(ids, arg) {
     position <- match_inputs(ids, known, "ids", c(arg, source))
@@ -47,6 +50,17 @@ join_individuals <- function(genetics, tables, samples, curves, options) {
       drop_redundant_covariates(covariates[match(ids, rownames(covariates)), , drop = FALSE])
     }
   )
+}
+
+# Without genotypes to match against, a spreadsheet's last row would pass for an individual.
+check_no_summary_row <- function(ids) {
+  summaries <- ids[tolower(ids) %in% c("total", "sum", "mean", "average")]
+  if (length(summaries) > 0) {
+    abort_input(
+      "The row {some(summaries)} looks like a summary, not an individual.",
+      i = "Remove it, or rename it if it is one."
+    )
+  }
 }
 
 new_study <- function(...) {

@@ -238,3 +238,9 @@ test_that("a doubtful reading of the genotypes is reported", {
   tables$genotypes[1:30] <- 0
   expect_warning(toy_study(tables), "\"0\" is too rare for an F2")
 })
+
+test_that("without genotypes, a row of totals does not pass for an individual", {
+  traits <- toy_tables()$traits
+  traits <- rbind(traits, data.frame(id = "Total", t(colSums(traits[-1]))))
+  expect_refusal(make_study(traits = traits), "\"Total\" looks like a summary")
+})
