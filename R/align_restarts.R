@@ -49,15 +49,6 @@ mean_of_slices <- function(values) {
   matrix(if (size[3] == 1) values else rowMeans(values), size[1])
 }
 
-centred <- function(values) {
-  values - rep(colMeans(values, na.rm = TRUE), each = nrow(values))
-}
-
-# Divides each column by its spread, or makes it zero if that is zero.
-in_units_of <- function(values, spreads) {
-  values * rep(ifelse(spreads > 0, 1 / spreads, 0), each = nrow(values))
-}
-
 # Reorders a restart's free factors to pair them with the reference's, best pairs first.
 match_free_factors <- function(version, reference, free) {
   if (length(free) == 0) {

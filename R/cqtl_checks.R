@@ -17,7 +17,7 @@ choose_clinical <- function(study, clinical) {
 # Differences in the last digits do not count.
 is_constant <- function(values) {
   centre <- colMeans(values, na.rm = TRUE)
-  spread <- colMeans(abs(values - rep(centre, each = nrow(values))), na.rm = TRUE)
+  spread <- colMeans(abs(centred(values)), na.rm = TRUE)
   is.na(spread) | spread <= 1e-13 * abs(centre)
 }
 

@@ -63,7 +63,7 @@ check_model_size <- function(study, chosen, clinical) {
 
 value_scales <- function(values, standardize) {
   centre <- colMeans(values, na.rm = TRUE)
-  squares <- colSums((values - rep(centre, each = nrow(values)))^2, na.rm = TRUE)
+  squares <- colSums(centred(values)^2, na.rm = TRUE)
   spread <- sqrt(squares / (colSums(!is.na(values)) - 1))
   # Squares and products of such numbers leave the range of a double.
   extreme <- names(centre)[!abs(log10(spread)) < if (standardize) 100 else 10]
@@ -129,7 +129,7 @@ first_design <- function(data) {
   varies[products] <- varies[products] & !is_constant(data$genotypes)[data$factors[, 1]]
   list(
     predictors = predictors, overlap = overlap, varies = varies,
-    directions = rest * rep(ifelse(varies, 1 / sqrt(squares), 0), each = nrow(rest))
+    directions = in_units_of(rest, sqrt(squares) * varies)
   )
 }
 

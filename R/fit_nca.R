@@ -80,7 +80,6 @@ run_nca_restarts <- function(study, links, restarts, settings, threads) {
   # Sorted, so that the order of the input does not decide which random numbers fall where.
   samples <- order(rownames(study$traits), method = "radix")
   links <- keep_rows(links, order(links$target, links$regulator, method = "radix"))
-  attr(links, "dropped") <- NULL
   regulators <- sort(unique(links$regulator), method = "radix")
   genes <- unique(links$target)
   check_size(

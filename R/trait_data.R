@@ -134,14 +134,3 @@ remove_trend <- function(values, time) {
   basis <- curve_basis(times, min(3, length(times) - 1))[match(time, times), , drop = FALSE]
   residuals_on(basis, values)
 }
-
-# Each column's residuals, over its observed rows.
-residuals_on <- function(basis, values) {
-  complete <- !is.na(colSums(values))
-  values[, complete] <- qr.resid(qr(basis), values[, complete, drop = FALSE])
-  for (column in which(!complete & colSums(!is.na(values)) > 0)) {
-    seen <- !is.na(values[, column])
-    values[seen, column] <- qr.resid(qr(basis[seen, , drop = FALSE]), values[seen, column])
-  }
-  values
-}
